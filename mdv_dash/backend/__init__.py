@@ -1,0 +1,1 @@
+"""All computation. Nothing here knows Dash or Plotly."""

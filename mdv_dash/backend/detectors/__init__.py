@@ -1,0 +1,1 @@
+"""Ways to score rows, each listed once in `registry`."""
