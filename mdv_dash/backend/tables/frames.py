@@ -1,0 +1,39 @@
+"""Tables that already have rows and columns: DataFrames, arrays and lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mdv_dash.backend.errors import TableError
+from mdv_dash.backend.tables.limits import check_shape
+from mdv_dash.backend.tables.table import Draft, as_text
+
+
+def from_frame(frame: pd.DataFrame) -> Draft:
+    check_shape(*frame.shape)
+    levels = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
+    headings = [" ".join(filter(None, map(as_text, parts))) for parts in levels]
+    return Draft(frame, np.arange(1, len(frame) + 1), headings)
+
+
+def from_memory(source: Any) -> Draft:
+    if hasattr(source, "to_pandas"):
+        source = source.to_pandas()
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return from_frame(pd.DataFrame(source))
+    if sparse.issparse(source):
+        check_shape(*source.shape)
+        source = source.toarray()
+    try:
+        frame = pd.DataFrame(source)
+    except (TypeError, ValueError) as error:
+        shape = f" of shape {source.shape}" if hasattr(source, "shape") else ""
+        raise TableError(
+            f"A table has rows and columns, and this {type(source).__name__}{shape} does not. "
+            "Pass a DataFrame, a two-dimensional array or the path of a file."
+        ) from error
+    if isinstance(frame.columns, pd.RangeIndex):
+        frame.columns = [f"Column {place + 1}" for place in frame.columns]
+    return from_frame(frame)

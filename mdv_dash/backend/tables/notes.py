@@ -1,0 +1,38 @@
+"""Sentences that tell what was assumed about the columns."""
+
+from collections.abc import Sequence
+
+from mdv_dash.backend.settings import Role
+from mdv_dash.backend.tables.table import Column
+
+_MOST_NAMED = 6
+
+
+def listed(items: Sequence[object]) -> str:
+    """The items as "a, b and c", cut short when there are many."""
+    words = [str(item) for item in items[:_MOST_NAMED]]
+    if len(items) > _MOST_NAMED:
+        words.append(f"{len(items) - _MOST_NAMED:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def column_notes(columns: list[Column]) -> list[str]:
+    used = [column for column in columns if column.role not in (Role.ID, Role.LABEL, Role.KNOWN)]
+    lists = {
+        "Not measured": [f"{c.name} ({c.why})" for c in columns if c.role != Role.MEASUREMENT],
+        "Text among the numbers is treated as blank": [_unreadable(c) for c in used if c.unreadable],
+        "Infinite values are treated as blank": [f"{c.infinite:,} in {c.name}" for c in used if c.infinite],
+        "Signs of several units are mixed, and not converted": [
+            f"{c.name} ({c.unit})" for c in used if " or " in c.unit
+        ],
+    }
+    return [f"{opening}: {listed(items)}." for opening, items in lists.items() if items]
+
+
+def _unreadable(column: Column) -> str:
+    examples = ", ".join(repr(text[:20]) for text in list(column.unreadable)[:3])
+    return f"{counted(sum(column.unreadable.values()), 'cell')} in {column.name} ({examples})"

@@ -1,0 +1,172 @@
+"""The one way in, for uploads, the command line and the library."""
+
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mdv_dash.backend import progress
+from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.settings import Role, Settings
+from mdv_dash.backend.tables.files import from_file
+from mdv_dash.backend.tables.frames import from_memory
+from mdv_dash.backend.tables.notes import column_notes, listed
+from mdv_dash.backend.tables.numbers import Reading, read_numbers
+from mdv_dash.backend.tables.roles import Choice, assign_roles
+from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
+from mdv_dash.backend.tables.totals import count_summary_rows
+
+Source: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | pd.DataFrame | ArrayLike
+
+
+def read_table(source: Source, settings: Settings | None = None, name: str | None = None) -> Table:
+    """Read a path, bytes, a binary file, a DataFrame or an array. A file's format is told by its content.
+
+    Raises `TableError` if there is no table to analyse; if a setting would help, the error's
+    `setting` names it. Every assumption made is in the table's `notes`.
+    """
+    settings = settings or Settings()
+    name = name or (Path(source).name if isinstance(source, str | PathLike) else "table")
+    is_file = isinstance(source, str | PathLike | bytes | bytearray) or hasattr(source, "read")
+    try:
+        with progress.stage(0, 0.6):
+            draft = from_file(source, settings) if is_file else from_memory(source)
+        with progress.stage(0.6, 1):
+            return _understand(draft, settings, name)
+    except MemoryError:
+        raise TableError(
+            "There is not enough free memory to read this table. "
+            "Leave out rows or columns, or use a larger machine."
+        ) from None
+
+
+def _understand(draft: Draft, settings: Settings, name: str) -> Table:
+    cells = draft.cells.set_axis(_unique_names(draft), axis=1).reset_index(drop=True)
+    body = cells.iloc[: len(cells) - draft.footnotes]
+    if body.empty:
+        raise TableError("The table has no rows of data. Check that it is the right file.")
+    readings = {}
+    for place, column in enumerate(body):
+        if (reading := read_numbers(body[column])) is not None:
+            readings[column] = reading
+        progress.report(0.8 * place / body.shape[1])
+    _settle_decimal(draft, body, readings, settings.decimal)
+
+    rows = len(body) - _summary_rows(draft, body, readings, settings.totals)
+    if rows < len(body):
+        # A label such as "Total" or a sum of ids must have no say in the roles.
+        body = body.iloc[:rows]
+        readings = {column: reading.head(rows) for column, reading in readings.items()}
+    for column, unit in zip(body, draft.units, strict=False):
+        if column in readings:
+            readings[column].unit = unit.strip("()[] ") or readings[column].unit
+    roles = assign_roles(body, draft.headings, readings, settings)
+
+    why = np.select(
+        [np.arange(len(cells)) >= len(cells) - draft.footnotes, np.arange(len(cells)) >= rows], [1, 2], 0
+    )
+    why[(why == 0) & _excluded(draft, settings)] = 3
+    kept, aside = why == 0, np.flatnonzero(why)
+    if not kept.any():
+        raise SettingsError("Every row is set aside, so none is left to analyse. Exclude fewer rows.")
+    reasons = np.array(["", "a remark below the table", "a totals row", "excluded"])[why[aside]].tolist()
+    if excluded := reasons.count("excluded"):
+        draft.notes.append(
+            f"{excluded:,} {'row is' if excluded == 1 else 'rows are'} set aside at your request."
+        )
+    take = slice(0, rows) if kept[:rows].all() else kept
+    analysed = cells.iloc[take].reset_index(drop=True)
+    columns = {c: _describe(analysed[c], roles[c], readings.get(c), kept[:rows]) for c in analysed}
+    return Table(
+        name=name,
+        columns=columns,
+        cells=analysed,
+        lines=draft.lines[take],
+        index=draft.cells.index[take],
+        aside=Aside(cells.iloc[aside].reset_index(drop=True), draft.lines[aside], reasons),
+        notes=draft.notes + column_notes(list(columns.values())),
+        assumed=draft.assumed,
+        sheets=draft.sheets,
+        written_units=draft.units,
+        _numbers={column: _finite(reading.values, kept[:rows]) for column, reading in readings.items()},
+    )
+
+
+def _unique_names(draft: Draft) -> list[str]:
+    """Name the unnamed columns and number the repeated ones, leaving every other name as it is."""
+    written, names = set(draft.headings), {}
+    repeats: Counter[str] = Counter()
+    for place, heading in enumerate(draft.headings):
+        name = stem = heading or f"Column {place + 1}"
+        while name in names or (name != heading and name in written):
+            repeats[stem] += 1
+            name = f"{stem} ({repeats[stem] + 1})"
+        names[name] = heading
+    if changed := [name for name, heading in names.items() if name != heading]:
+        draft.notes.append(f"Columns with no name or a repeated one are called {listed(changed)}.")
+    return list(names)
+
+
+def _settle_decimal(
+    draft: Draft, body: pd.DataFrame, readings: dict[str, Reading], decimal: str | None
+) -> None:
+    """Decide what 1.234 and 1,234 mean, by the setting or by the cells that leave no doubt."""
+    votes = sum((reading.marks for reading in readings.values()), Counter[str]())
+    decimal = decimal or max(votes, key=votes.__getitem__, default=None)
+    for column, reading in readings.items():
+        if decimal is None and (row := reading.first_doubt(draft.point_is_decimal)) is not None:
+            raise UnclearTable(
+                f"Line {draft.lines[row]} has {as_text(body[column].iloc[row])!r} in column {column!r}, "
+                "and nothing in the file shows whether that mark sets off decimals or thousands. "
+                "Set the decimal mark (decimal) to '.' or ','.",
+                "decimal",
+            )
+        reading.settle(decimal or ".")
+    if draft.assumed or votes or decimal:
+        draft.assumed["decimal"] = decimal or "."
+    if len(votes) == 2:
+        draft.notes.append("Some numbers have a decimal point and some a decimal comma; both are read.")
+    elif decimal == "," and "." not in votes:
+        draft.notes.append("The comma is read as the decimal mark.")
+
+
+def _summary_rows(draft: Draft, body: pd.DataFrame, readings: dict[str, Reading], totals: str | None) -> int:
+    count = 0 if totals == "data" else max(count_summary_rows(body, readings), int(totals == "totals"))
+    draft.assumed["totals"] = "totals" if count else "data"
+    for row in range(len(body) - count, len(body)):
+        label = next(
+            (cell.strip() for cell in body.iloc[row] if isinstance(cell, str) and cell.strip()[:1].isalpha()),
+            "",
+        )
+        called = f" ({label[:40]!r})" if label else ""
+        draft.notes.append(f"Line {draft.lines[row]}{called} sums up the rows above it and is set aside.")
+    return count
+
+
+def _excluded(draft: Draft, settings: Settings) -> Bools:
+    return np.isin(draft.lines, settings.exclude)
+
+
+def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: Bools) -> Column:
+    name = str(cells.name)
+    if reading is None or choice.why == "empty":
+        return Column(name, *choice, numeric=False, missing=int(cells.isna().sum()))
+    texts = reading.unreadable[kept[reading.unreadable.index]]
+    blanks = int(np.isnan(reading.values)[kept].sum()) - len(texts)
+    # Among ids and labels, text is no fault.
+    unreadable = {} if choice.role in (Role.ID, Role.LABEL) else texts.value_counts().to_dict()
+    infinite = int(np.isinf(reading.values)[kept].sum())
+    return Column(name, *choice, reading.unit, missing=blanks, unreadable=unreadable, infinite=infinite)
+
+
+def _finite(values: Floats, kept: Bools) -> Floats:
+    values = values.view() if kept.all() else values[kept]
+    if (infinite := np.isinf(values)).any():
+        values = np.where(infinite, np.nan, values)
+    values.flags.writeable = False
+    return values

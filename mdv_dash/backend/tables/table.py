@@ -1,0 +1,117 @@
+"""The records that reading produces."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.settings import Role
+
+
+class UnclearTable(TableError):
+    """The file can be read in more than one way. `setting` is the field of `Settings` that decides."""
+
+    def __init__(self, message: str, setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
+@dataclass
+class Draft:
+    """Rows under their headings, before any cell is understood. Every format is first read into this."""
+
+    cells: pd.DataFrame
+    lines: Ints
+    headings: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    assumed: dict[str, Any] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    footnotes: int = 0
+    """How many of the last rows are remarks below the table."""
+    point_is_decimal: bool = True
+    """Whether the format itself says that 1.234 is a fraction."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    why: str
+    """Why it has this role, in a few words."""
+    unit: str = ""
+    numeric: bool = True
+    """Whether it could be measured."""
+    missing: int = 0
+    unreadable: dict[str, int] = field(default_factory=dict)
+    """Texts such as "<0.5" among the numbers, with their counts, commonest first."""
+    infinite: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Aside:
+    """Rows that are not analysed, kept so that an export can put them back in their place."""
+
+    cells: pd.DataFrame
+    lines: Ints
+    why: list[str]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    name: str
+    columns: dict[str, Column]
+    cells: pd.DataFrame
+    """The analysed rows, every value as it was written."""
+    lines: Ints
+    """Each analysed row's number in the file, as a spreadsheet would show it."""
+    index: pd.Index
+    aside: Aside
+    notes: list[str]
+    assumed: dict[str, Any]
+    """The reading settings as resolved. Passed back in `Settings`, they read the same table."""
+    sheets: list[str]
+    written_units: list[str]
+    """The row of units below the header, if there was one."""
+    _numbers: dict[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {len(self):,} rows, {len(self.columns):,} columns>"
+
+    def numbers(self, name: str) -> Floats:
+        """The column as read-only float64, NaN where blank, unreadable or infinite."""
+        if name not in self._numbers:
+            raise SettingsError(f"This needs a column of numbers, and {name!r} is not one. Choose another.")
+        return self._numbers[name]
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, column in self.columns.items() if column.role == role]
+
+    def row_names(self, rows: Iterable[int]) -> list[str]:
+        """What to call the rows at these positions: their id, or else "Row 12"."""
+        positions = np.fromiter(rows, dtype=np.intp) % len(self)
+        ordinals = positions + 1 + np.searchsorted(self.aside.lines, self.lines[positions])
+        if ids := self.named(Role.ID):
+            names = self.cells[ids[0]].iloc[positions].tolist()
+        elif pd.api.types.is_string_dtype(self.index):
+            names = self.index[positions].tolist()
+        else:
+            names = [None] * len(positions)
+        return [as_text(name) or f"Row {n}" for name, n in zip(names, ordinals.tolist(), strict=True)]
+
+
+def as_text(cell: Any) -> str:
+    """A cell of any type as trimmed text; nothing for a blank."""
+    if pd.isna(cell) is True:
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()

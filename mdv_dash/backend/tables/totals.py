@@ -1,0 +1,88 @@
+"""Find the rows at the bottom that sum up the table. Left in, they would be its top outliers."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.tables.numbers import Reading, is_value
+from mdv_dash.backend.tables.table import as_text
+
+_MOST_ROWS = 8
+_TOTAL = re.compile(
+    r"(grand |sub|column |overall )?(totals?|totale|totaal|totalt|sums?|summe|summa|suma|somme|gesamt\w*"
+    r"|insgesamt|razem|итого|合計|合计|σ|∑)\b.{0,20}"
+)
+_STATISTICS = {
+    r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio": np.mean,
+    r"median": np.median,
+    r"sd|std|st\.? ?dev|std\.? ?dev|standard deviation": lambda values: np.std(values, ddof=1),
+    r"min|minimum": np.min,
+    r"max|maximum": np.max,
+    r"count|n": len,
+}
+
+
+def count_summary_rows(cells: pd.DataFrame, readings: dict[str, Reading]) -> int:
+    """How many of the last rows are totals, means and the like."""
+    rows = len(cells)
+    tail = cells.tail(min(_MOST_ROWS, max(rows - 3, 0))).to_numpy(object)
+    labels = [[as_text(cell).lower().rstrip(":.") for cell in row if _is_word(cell)] for row in tail]
+    columns = [reading.values for reading in readings.values() if not reading.yes_no]
+    named = next(
+        (back for back, words in enumerate(labels[::-1]) if not any(map(_is_summary, words))), len(tail)
+    )
+    with warnings.catch_warnings(action="ignore"):  # columns may be empty or overflow
+        for count in range(named, 0, -1):
+            body = rows - count
+            if all(_sums_up(labels[row - rows], columns, body, row) for row in range(body, rows)):
+                return count
+        return int(len(tail) > 0 and _is_bare_total(columns))
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and not is_value(cell)
+
+
+def _is_summary(word: str) -> bool:
+    return bool(_TOTAL.fullmatch(word) or any(re.fullmatch(pattern, word) for pattern in _STATISTICS))
+
+
+def _pairs(columns: list[Floats], body: int, row: int) -> list[tuple[Floats, float]]:
+    """Each column's numbers above the summary, with its cell in `row`, where it has both."""
+    pairs = [(column[:body], column[row]) for column in columns if np.isfinite(column[row])]
+    return [(above[finite], cell) for above, cell in pairs if (finite := np.isfinite(above)).any()]
+
+
+def _sums_up(words: list[str], columns: list[Floats], body: int, row: int) -> bool:
+    """The numbers must bear the label out, for Total is also a company and Max a person."""
+    pairs = _pairs(columns, body, row)
+    if any(map(_TOTAL.fullmatch, words)):
+        # Loosely, since a total goes stale when rows are edited or filtered.
+        return not pairs or any(
+            _is_near(above.sum(), cell) or abs(cell) > 2 * np.abs(above).max() for above, cell in pairs
+        )
+    statistics = [f for pattern, f in _STATISTICS.items() if any(re.fullmatch(pattern, w) for w in words)]
+    return any(sum(_is_near(f(above), cell) for above, cell in pairs) > len(pairs) / 2 for f in statistics)
+
+
+def _is_bare_total(columns: list[Floats]) -> bool:
+    """A last row with no label that equals the sums of most columns."""
+    pairs = _pairs(columns, -1, -1)
+    # In a column of one 1 and many zeros, another 1 is a sum by chance.
+    sums = [
+        np.count_nonzero(above) >= 3 and _is_near(above.sum(), cell) and cell != 0 for above, cell in pairs
+    ]
+    beyond = sum(
+        abs(cell) > np.abs(above).max() for (above, cell), hit in zip(pairs, sums, strict=True) if hit
+    )
+    exact = sum(np.isclose(above.sum(), cell, rtol=1e-9, atol=0) and cell % 1 != 0 for above, cell in pairs)
+    return sum(sums) > len(pairs) / 2 and bool(beyond or exact >= 2)
+
+
+def _is_near(expected: float, cell: float) -> bool:
+    """Equal but for the rounding of the cell."""
+    decimals = next((places for places in range(12) if round(cell, places) == cell), 12)
+    return bool(abs(expected - cell) <= max(0.51 * 10.0**-decimals, 1e-4 * abs(cell)))
