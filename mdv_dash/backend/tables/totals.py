@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ _TOTAL = re.compile(
     r"(grand |sub|column |overall )?(totals?|totale|totaal|totalt|sums?|summe|summa|suma|somme|gesamt\w*"
     r"|insgesamt|razem|итого|合計|合计|σ|∑)\b.{0,20}"
 )
-_STATISTICS = {
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
     r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio": np.mean,
     r"median": np.median,
     r"sd|std|st\.? ?dev|std\.? ?dev|standard deviation": lambda values: np.std(values, ddof=1),
@@ -79,7 +81,7 @@ def _is_bare_total(columns: list[Floats]) -> bool:
         abs(cell) > np.abs(above).max() for (above, cell), hit in zip(pairs, sums, strict=True) if hit
     )
     exact = sum(np.isclose(above.sum(), cell, rtol=1e-9, atol=0) and cell % 1 != 0 for above, cell in pairs)
-    return sum(sums) > len(pairs) / 2 and bool(beyond or exact >= 2)
+    return bool(sum(sums) > len(pairs) / 2 and (beyond or exact >= 2))
 
 
 def _is_near(expected: float, cell: float) -> bool:
