@@ -1,0 +1,1 @@
+"""From a table's numbers to the points that the detectors see."""
