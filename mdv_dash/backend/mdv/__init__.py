@@ -1,0 +1,1 @@
+"""Multi-scale Deviation of the Volume (Hu and Sung, "Finding Outliers at Multiple Scales")."""
