@@ -1,0 +1,245 @@
+"""`robust_fit`: one entry to every estimator, with awkward columns and rows handled once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdv_dash.backend import progress
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.robust import cutoffs, fqn, mcd, mve, s_estimator, wide
+from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
+from mdv_dash.backend.robust.standardise import (
+    Columns,
+    independent_columns,
+    row_order,
+    snapped,
+    without_heaps,
+)
+from mdv_dash.backend.settings import ESTIMATORS
+
+RAW_ESTIMATES: dict[str, Callable[[Floats, Floats], RawFit]] = {
+    "mcd": mcd.estimate,
+    "mve": mve.estimate,
+    "s": s_estimator.estimate,
+    "fqn": fqn.estimate,
+}
+WILD = 5.0
+"""In a tied column, a value this many spreads out is left out of the fit."""
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    """The centre and shape of the majority, and each row's distance from it."""
+
+    method: str
+    distances: Floats
+    """(n,), not squared, always finite."""
+    is_outlier: Bools
+    """(n,). About 2.5% of normal data. Rows left out of the fit answer to a slightly higher cutoff."""
+    cutoff: float
+    support: Bools
+    """(n,). The rows that the estimator rests on; for "mcd", the h rows of the best subset."""
+    used: Ints
+    """The columns that distances are measured in: all but the constant and the collinear ones."""
+    notes: list[str]
+    _columns: Columns = field(repr=False)
+    _shape: Ellipsoid | wide.ShrunkEllipsoid = field(repr=False)
+    _loadings: Floats | None = field(repr=False)
+    """Every column as a linear function of 1 and the standardised used ones, if some are collinear."""
+
+    def distances_of(self, points: ArrayLike) -> Floats:
+        """The distances of other rows, given with all p columns."""
+        rows = np.asarray(points, float).reshape(-1, len(self._columns.centre))
+        return np.sqrt(self._shape.squared_distances(self._columns.standardise(rows, self.used)))
+
+    @cached_property
+    def location(self) -> Floats:
+        """(p,)"""
+        if self._loadings is not None:
+            return self._columns.centre + np.r_[1, self._shape.centre] @ self._loadings
+        location = self._columns.centre.copy()
+        location[self.used] += self._shape.centre * self._columns.scale[self.used]
+        return location
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """(p, p). Singular if columns were left out; its `used` block never is."""
+        if self._loadings is not None:
+            return self._loadings[1:].T @ self._shape.covariance @ self._loadings[1:]
+        scale = self._columns.scale
+        covariance = np.zeros((len(scale), len(scale)))
+        covariance[np.ix_(self.used, self.used)] = self._shape.covariance
+        return covariance * scale * scale[:, None]
+
+
+class _Estimate(NamedTuple):
+    shape: Ellipsoid | wide.ShrunkEllipsoid
+    support: Ints
+    cutoff: float
+    left_out: Ints = np.empty(0, np.intp)
+    left_out_cutoff: float = np.inf
+    note: str = ""
+
+
+def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None = None) -> RobustFit:
+    """Fit a centre and a covariance to the majority of the rows of `X`, shape (n, p).
+
+    `method` is "mcd", "mve", "s", "fqn" or "classical"; `names` are the columns' names for the notes.
+    The result depends neither on the order of the rows nor on the units of the columns.
+
+    >>> X = np.r_[np.random.default_rng(0).normal(size=(99, 3)), [[9, 9, 9]]]
+    >>> int(robust_fit(X).distances.argmax())
+    99
+    """
+    if method not in ESTIMATORS:
+        raise SettingsError(f"method must be one of {', '.join(ESTIMATORS)}, not {method!r}.")
+    X = as_matrix(X)
+    n, p = X.shape
+    labels = np.array([f"column {j + 1}" for j in range(p)] if names is None else list(names), object)
+    columns = Columns.of(X)
+    used = np.flatnonzero(columns.scale > 0)
+    notes = _about("The fit leaves out {}: the same in every row.", labels[columns.scale == 0])
+    if not len(used):
+        point = Ellipsoid(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), 0.0, True)
+        nowhere = np.zeros(n, bool)
+        return RobustFit(method, np.zeros(n), nowhere, 1.0, ~nowhere, used, notes, columns, point, None)
+
+    Z = columns.standardise(X, used)
+    order, runs = row_order(snapped(Z))
+    progress.report(0.05)
+    rows = order if method == "classical" else without_heaps(order, runs)
+    if len(rows) < n:
+        notes.append(f"One row occurs {runs.max():,} times. Only some of its copies count towards the fit.")
+        columns = Columns.of(X[rows])
+        Z = columns.standardise(X, used)
+    fitted, loadings = Z.take(rows, axis=0), None
+    if len(rows) > len(used) + 1 and not (independent := independent_columns(fitted)).all():
+        notes += _about("The fit leaves out {}: fixed by the other columns.", labels[used[~independent]])
+        used, Z, fitted = used[independent], Z.compress(independent, 1), fitted.compress(independent, 1)
+        loadings = _loadings(fitted, X[rows] - columns.centre)
+
+    floor, tied = columns.floor[used], columns.tied[used]
+    with progress.stage(0.1, 0.95):
+        if len(rows) < (1 if method == "classical" else 2) * len(used) + 2:
+            estimate = _shrunk(fitted, method)
+        elif method == "classical":
+            everyone = np.arange(n)
+            shape = Ellipsoid.around(fitted, everyone, floor)
+            estimate = _Estimate(shape, everyone, cutoffs.for_fitted_rows(n, len(used)))
+        else:
+            estimate = _robust(fitted, method, floor, tied)
+            notes += _about(
+                "One value fills much of {}. Other values there count as far only if they are rare or large.",
+                labels[used[tied]],
+            )
+    notes += [estimate.note] if estimate.note else []
+
+    squared = estimate.shape.squared_distances(Z)
+    limits, support = np.full(n, estimate.cutoff), np.zeros(n, bool)
+    limits[rows[estimate.left_out]] = estimate.left_out_cutoff
+    support[rows[estimate.support]] = True
+    cutoff = float(np.sqrt(estimate.cutoff))
+    return RobustFit(
+        method,
+        np.sqrt(squared),
+        squared > limits,
+        cutoff,
+        support,
+        used,
+        notes,
+        columns,
+        estimate.shape,
+        loadings,
+    )
+
+
+def as_matrix(X: ArrayLike) -> Floats:
+    """`X` as finite floats of shape (n, p); a flat sequence is one column."""
+    try:
+        matrix = np.asarray(X, float)
+    except (TypeError, ValueError):
+        raise TableError("This method needs a table of numbers. Leave out the other columns.") from None
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or len(matrix) < 2 or not matrix.size:
+        raise TableError(f"This method needs at least 2 rows and 1 column; the shape is {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise TableError("This method needs finite numbers. Fill or drop the blank and infinite cells.")
+    return matrix
+
+
+def _robust(Z: Floats, method: str, floor: Floats, tied: Bools) -> _Estimate:
+    """Find the majority in the untied columns, then refit it in all of them (Cerioli's rule)."""
+    n, p = Z.shape
+    grid = snapped(Z)
+    kept = np.count_nonzero(np.abs(grid[:, tied]) > WILD, axis=1) == 0
+    if kept.sum() < mcd.half(n, p):  # With many sparse columns, most rows are wild in one.
+        kept[:] = True
+    support: Ints = np.flatnonzero(kept)
+    note = ""
+    if not tied.all():
+        free = grid.compress(~tied, axis=1) if tied.any() else grid
+        raw = RAW_ESTIMATES[method](free, floor[~tied])
+        inside = raw.ellipsoid.squared_distances(free) <= raw.cutoff
+        kept = kept & inside if (kept & inside).sum() > p + 1 else inside
+        support = raw.support
+        if raw.ellipsoid.flat:
+            note = _exact_fit_note(free, support)
+        if raw.final and not tied.any():
+            return _Estimate(raw.ellipsoid, support, raw.cutoff, note=note)
+    k = int(kept.sum())
+    shape = Ellipsoid.around(Z, np.flatnonzero(kept), floor).inflated(
+        cutoffs.consistency(1 - cutoffs.ALPHA, p)
+    )
+    return _Estimate(
+        shape,
+        support,
+        cutoffs.for_fitted_rows(k, p),
+        np.flatnonzero(~kept),
+        cutoffs.for_other_rows(k, p),
+        note,
+    )
+
+
+def _shrunk(Z: Floats, method: str) -> _Estimate:
+    grid = snapped(Z)
+    kept: Ints = np.arange(len(Z))
+    support = kept
+    if method != "classical":
+        support = wide.core_rows(grid)
+        squared = wide.ShrunkEllipsoid.around(grid, support).left_out(grid)
+        kept = np.flatnonzero(squared <= wide.fence(squared))
+    shape = wide.ShrunkEllipsoid.around(Z, kept)
+    note = (
+        f"{len(Z):,} rows are too few to estimate how {Z.shape[1]:,} columns vary together, so the "
+        "covariance is shrunk towards independent columns. Trust the ranking more than the cutoff."
+    )
+    return _Estimate(shape, support, wide.fence(shape.left_out(Z)), note=note)
+
+
+def _exact_fit_note(Z: Floats, support: Ints) -> str:
+    offsets = Z - Z[support].mean(axis=0)
+    normal = np.linalg.eigh(offsets[support].T @ offsets[support])[1][:, 0]
+    off = np.count_nonzero(np.abs(offsets @ normal) > 1e-4)
+    return (
+        f"{len(Z) - off:,} rows obey one linear relation exactly and {off:,} do not. "
+        "Those are measured against the resolution of the columns, so they tend to rank highest."
+    )
+
+
+def _loadings(Z: Floats, offsets: Floats) -> Floats:
+    design = np.c_[np.ones(len(Z)), Z]
+    weights = 1 / np.linalg.norm(design, axis=1, keepdims=True)
+    design *= weights
+    return np.linalg.solve(design.T @ design, design.T @ (offsets * weights))
+
+
+def _about(sentence: str, labels: Sequence[str] | np.ndarray) -> list[str]:
+    if not len(labels):
+        return []
+    more = f" and {len(labels) - 4} more" if len(labels) > 4 else ""
+    return [sentence.format(", ".join(map(str, labels[:4])) + more)]
