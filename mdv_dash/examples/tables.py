@@ -98,7 +98,7 @@ def lab() -> pd.DataFrame:
     table.loc[86, "Lead (µg/L)"] = round(10 * table.loc[86, "Lead (µg/L)"], 1)
     table.loc[233, "Temperature (°C)"] = -999
     swapped = ["Calcium (mg/L)", "Magnesium (mg/L)"]
-    table.loc[518, swapped] = table.loc[518, swapped[::-1]].to_numpy()
+    table.loc[518, swapped] = table.loc[518, swapped[::-1]].tolist()
     # Each value is common, but water with so little calcium cannot conduct so well.
     table.loc[311, ["Conductivity (µS/cm)", *swapped, "Sodium (mg/L)"]] = 630, 52.4, 12.6, 22.9
     for row, column in zip((17, 140, 275, 366, 471, 590), (4, 10, 9, 11, 10, 8), strict=True):

@@ -15,7 +15,7 @@ def from_frame(frame: pd.DataFrame) -> Draft:
     check_shape(*frame.shape)
     levels = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
     headings = [" ".join(filter(None, map(as_text, parts))) for parts in levels]
-    return Draft(frame, np.arange(1, len(frame) + 1), headings)
+    return Draft(frame, np.arange(1, len(frame) + 1), headings, np.zeros(len(frame), dtype=bool))
 
 
 def from_memory(source: Any) -> Draft:

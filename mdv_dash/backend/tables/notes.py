@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Column
 
@@ -14,6 +15,10 @@ def listed(items: Sequence[object]) -> str:
     if len(items) > _MOST_NAMED:
         words.append(f"{len(items) - _MOST_NAMED:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def lines_named(lines: Sequence[int] | Ints) -> str:
+    return f"{'line' if len(lines) == 1 else 'lines'} {listed(list(lines))}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -88,6 +88,10 @@ def is_value(cell: object) -> bool:
     )
 
 
+def is_word(cell: object) -> bool:
+    return isinstance(cell, str) and not is_value(cell)
+
+
 def read_numbers(cells: pd.Series) -> Reading | None:
     """The column as numbers, or None if it holds something else."""
     kind = cells.dtype.kind
@@ -103,6 +107,11 @@ def read_numbers(cells: pd.Series) -> Reading | None:
 def _from_objects(cells: pd.Series) -> Reading | None:
     """Spreadsheets and JSON mix real numbers with text in one column."""
     objects = cells.to_numpy(object)
+    kind = pd.api.types.infer_dtype(objects)
+    if kind in ("floating", "integer", "mixed-integer-float", "decimal"):
+        return Reading(cells.to_numpy(np.float64, na_value=np.nan), whole=kind == "integer")
+    if kind == "string":
+        return read_numbers(cells.astype(str))
     real = np.array([isinstance(c, Real | Decimal) and not isinstance(c, bool) for c in objects], dtype=bool)
     # A stand-in keeps the real numbers counted, and out of the question of the decimal mark.
     texts = ["0" if stand_in else as_text(c) for c, stand_in in zip(objects, real, strict=True)]

@@ -1,6 +1,7 @@
 """The one way in, for uploads, the command line and the library."""
 
 from collections import Counter
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -10,18 +11,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory
-from mdv_dash.backend.tables.notes import column_notes, listed
-from mdv_dash.backend.tables.numbers import Reading, read_numbers
+from mdv_dash.backend.tables.notes import column_notes, counted, listed
+from mdv_dash.backend.tables.numbers import MISSING, Reading, is_word, read_numbers
 from mdv_dash.backend.tables.roles import Choice, assign_roles
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
 from mdv_dash.backend.tables.totals import count_summary_rows
 
 Source: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | pd.DataFrame | ArrayLike
+
+_DATA, _REMARK, _TOTALS, _EXCLUDED = range(4)
+_WHY = {_REMARK: "a remark", _TOTALS: "a totals row", _EXCLUDED: "excluded"}
 
 
 def read_table(source: Source, settings: Settings | None = None, name: str | None = None) -> Table:
@@ -47,54 +51,57 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
 
 def _understand(draft: Draft, settings: Settings, name: str) -> Table:
     cells = draft.cells.set_axis(_unique_names(draft), axis=1).reset_index(drop=True)
-    body = cells.iloc[: len(cells) - draft.footnotes]
+    state = np.where(draft.remarks, _REMARK, _DATA).astype(np.int8)
+    body, lines = _rows(cells, state == _DATA), draft.lines[state == _DATA]
     if body.empty:
         raise TableError("The table has no rows of data. Check that it is the right file.")
-    readings = {}
-    for place, column in enumerate(body):
-        if (reading := read_numbers(body[column])) is not None:
-            readings[column] = reading
-        progress.report(0.8 * place / body.shape[1])
-    _settle_decimal(draft, body, readings, settings.decimal)
+    readings = _read_columns(body, draft.units)
+    _settle_decimal(draft, body, lines, readings, settings.decimal)
 
-    rows = len(body) - _summary_rows(draft, body, readings, settings.totals)
-    if rows < len(body):
-        # A label such as "Total" or a sum of ids must have no say in the roles.
-        body = body.iloc[:rows]
-        readings = {column: reading.head(rows) for column, reading in readings.items()}
-    for column, unit in zip(body, draft.units, strict=False):
-        if column in readings:
-            readings[column].unit = unit.strip("()[] ") or readings[column].unit
+    if summaries := _summary_rows(draft, body, lines, readings, settings.totals):
+        state[np.flatnonzero(state == _DATA)[-summaries:]] = _TOTALS
+        body, lines = body.iloc[:-summaries], lines[:-summaries]
+        readings = {column: reading.head(len(body)) for column, reading in readings.items()}
+    # Before any row is excluded, so that a running number with gaps does not become a measurement.
     roles = assign_roles(body, draft.headings, readings, settings)
 
-    why = np.select(
-        [np.arange(len(cells)) >= len(cells) - draft.footnotes, np.arange(len(cells)) >= rows], [1, 2], 0
-    )
-    why[(why == 0) & _excluded(draft, settings)] = 3
-    kept, aside = why == 0, np.flatnonzero(why)
+    kept = ~np.isin(lines, settings.exclude)
     if not kept.any():
         raise SettingsError("Every row is set aside, so none is left to analyse. Exclude fewer rows.")
-    reasons = np.array(["", "a remark below the table", "a totals row", "excluded"])[why[aside]].tolist()
-    if excluded := reasons.count("excluded"):
-        draft.notes.append(
-            f"{excluded:,} {'row is' if excluded == 1 else 'rows are'} set aside at your request."
-        )
-    take = slice(0, rows) if kept[:rows].all() else kept
-    analysed = cells.iloc[take].reset_index(drop=True)
-    columns = {c: _describe(analysed[c], roles[c], readings.get(c), kept[:rows]) for c in analysed}
+    if not kept.all():
+        state[np.flatnonzero(state == _DATA)[~kept]] = _EXCLUDED
+        draft.notes.append(f"Set aside at your request: {counted(int((~kept).sum()), 'row')}.")
+    body, aside = _rows(body, kept), state != _DATA
+    columns = {column: _describe(body[column], roles[column], readings.get(column), kept) for column in body}
     return Table(
         name=name,
         columns=columns,
-        cells=analysed,
-        lines=draft.lines[take],
-        index=draft.cells.index[take],
-        aside=Aside(cells.iloc[aside].reset_index(drop=True), draft.lines[aside], reasons),
+        cells=body,
+        lines=lines[kept],
+        index=draft.cells.index[~aside] if aside.any() else draft.cells.index,
+        aside=Aside(_rows(cells, aside), draft.lines[aside], [_WHY[reason] for reason in state[aside]]),
         notes=draft.notes + column_notes(list(columns.values())),
         assumed=draft.assumed,
         sheets=draft.sheets,
         written_units=draft.units,
-        _numbers={column: _finite(reading.values, kept[:rows]) for column, reading in readings.items()},
+        _numbers={column: _finite(reading.values, kept) for column, reading in readings.items()},
     )
+
+
+def _rows(cells: pd.DataFrame, chosen: Bools) -> pd.DataFrame:
+    """The chosen rows, without a copy if they are the first ones."""
+    count = int(chosen.sum())
+    return cells.iloc[slice(count) if chosen[:count].all() else chosen].reset_index(drop=True)
+
+
+def _read_columns(body: pd.DataFrame, units: list[str]) -> dict[str, Reading]:
+    readings = {}
+    for place, (column, unit) in enumerate(zip_longest(body, units, fillvalue="")):
+        if (reading := read_numbers(body[column])) is not None:
+            reading.unit = reading.unit if unit.lower() in MISSING else unit.strip("()[] ")
+            readings[column] = reading
+        progress.report(0.8 * place / body.shape[1])
+    return readings
 
 
 def _unique_names(draft: Draft) -> list[str]:
@@ -107,13 +114,14 @@ def _unique_names(draft: Draft) -> list[str]:
             repeats[stem] += 1
             name = f"{stem} ({repeats[stem] + 1})"
         names[name] = heading
-    if changed := [name for name, heading in names.items() if name != heading]:
+    changed = [name for name, heading in names.items() if name != heading]
+    if changed and any(written):
         draft.notes.append(f"Columns with no name or a repeated one are called {listed(changed)}.")
     return list(names)
 
 
 def _settle_decimal(
-    draft: Draft, body: pd.DataFrame, readings: dict[str, Reading], decimal: str | None
+    draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], decimal: str | None
 ) -> None:
     """Decide what 1.234 and 1,234 mean, by the setting or by the cells that leave no doubt."""
     votes = sum((reading.marks for reading in readings.values()), Counter[str]())
@@ -121,13 +129,13 @@ def _settle_decimal(
     for column, reading in readings.items():
         if decimal is None and (row := reading.first_doubt(draft.point_is_decimal)) is not None:
             raise UnclearTable(
-                f"Line {draft.lines[row]} has {as_text(body[column].iloc[row])!r} in column {column!r}, "
-                "and nothing in the file shows whether that mark sets off decimals or thousands. "
+                f"Line {lines[row]} has {as_text(body[column].iloc[row])!r} in column {column!r}, and "
+                "nothing in the file shows whether that mark sets off decimals or thousands. "
                 "Set the decimal mark (decimal) to '.' or ','.",
                 "decimal",
             )
         reading.settle(decimal or ".")
-    if draft.assumed or votes or decimal:
+    if draft.assumed or decimal:
         draft.assumed["decimal"] = decimal or "."
     if len(votes) == 2:
         draft.notes.append("Some numbers have a decimal point and some a decimal comma; both are read.")
@@ -135,21 +143,15 @@ def _settle_decimal(
         draft.notes.append("The comma is read as the decimal mark.")
 
 
-def _summary_rows(draft: Draft, body: pd.DataFrame, readings: dict[str, Reading], totals: str | None) -> int:
+def _summary_rows(
+    draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], totals: str | None
+) -> int:
     count = 0 if totals == "data" else max(count_summary_rows(body, readings), int(totals == "totals"))
     draft.assumed["totals"] = "totals" if count else "data"
-    for row in range(len(body) - count, len(body)):
-        label = next(
-            (cell.strip() for cell in body.iloc[row] if isinstance(cell, str) and cell.strip()[:1].isalpha()),
-            "",
-        )
-        called = f" ({label[:40]!r})" if label else ""
-        draft.notes.append(f"Line {draft.lines[row]}{called} sums up the rows above it and is set aside.")
+    for row in range(-count, 0):
+        label = next((f" ({cell.strip()[:40]!r})" for cell in body.iloc[row] if is_word(cell)), "")
+        draft.notes.append(f"Line {lines[row]}{label} sums up the rows above it and is set aside.")
     return count
-
-
-def _excluded(draft: Draft, settings: Settings) -> Bools:
-    return np.isin(draft.lines, settings.exclude)
 
 
 def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: Bools) -> Column:

@@ -24,7 +24,8 @@ _CODE_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|identifier|zip|zipcode|postcode|barcode|sku|isbn|phone)|id .*|(?!.*of )(.* )?code"
     rf"|(.* )?({_NUMBERED}) ?(id|no|nr|num|number|key|index)|{_THINGS}|{_GROUPS}"
 )
-_INDEX_NAME = re.compile(r"|unnamed \d+|index|idx|level 0|index level 0|key|no|nr|number|rownames")
+_PANDAS_INDEX = re.compile(r"unnamed 0( \d+)?|(index )?level 0|index")
+_INDEX_NAME = re.compile(rf"|{_PANDAS_INDEX.pattern}|idx|key|no|nr|number|rownames")
 _TIME_NAME = re.compile(r"(.* )?(date|time|timestamp|datetime|epoch|datum)( .*)?|.* at")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}")
 _PLACES = {Role.LATITUDE: ("lat|latitude", 90), Role.LONGITUDE: ("lon|long|lng|longitude", 360)}
@@ -98,7 +99,7 @@ def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
         return Choice(role, "codes with leading zeros")
     if named and values.min() >= 0:
         return Choice(role, "named like a code")
-    if first and role == Role.ID and _INDEX_NAME.fullmatch(words) and values.min() >= 0:
+    if role == Role.ID and values.min() >= 0 and (_INDEX_NAME if first else _PANDAS_INDEX).fullmatch(words):
         return Choice(role, "a saved index")
     if _is_counter(values, distinct, first):
         return Choice(role, "a running number")

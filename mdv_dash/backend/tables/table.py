@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role
 
@@ -26,13 +26,13 @@ class Draft:
 
     cells: pd.DataFrame
     lines: Ints
-    headings: list[str] = field(default_factory=list)
+    headings: list[str]
+    remarks: Bools
+    """Rows that are text in place of data."""
     units: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     assumed: dict[str, Any] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
-    footnotes: int = 0
-    """How many of the last rows are remarks below the table."""
     point_is_decimal: bool = True
     """Whether the format itself says that 1.234 is a fraction."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.tables.numbers import Reading, is_value
+from mdv_dash.backend.tables.numbers import Reading, is_word
 from mdv_dash.backend.tables.table import as_text
 
 _MOST_ROWS = 8
@@ -31,7 +31,7 @@ def count_summary_rows(cells: pd.DataFrame, readings: dict[str, Reading]) -> int
     """How many of the last rows are totals, means and the like."""
     rows = len(cells)
     tail = cells.tail(min(_MOST_ROWS, max(rows - 3, 0))).to_numpy(object)
-    labels = [[as_text(cell).lower().rstrip(":.") for cell in row if _is_word(cell)] for row in tail]
+    labels = [[as_text(cell).lower().rstrip(":.") for cell in row if is_word(cell)] for row in tail]
     columns = [reading.values for reading in readings.values() if not reading.yes_no]
     named = next(
         (back for back, words in enumerate(labels[::-1]) if not any(map(_is_summary, words))), len(tail)
@@ -42,10 +42,6 @@ def count_summary_rows(cells: pd.DataFrame, readings: dict[str, Reading]) -> int
             if all(_sums_up(labels[row - rows], columns, body, row) for row in range(body, rows)):
                 return count
         return int(len(tail) > 0 and _is_bare_total(columns))
-
-
-def _is_word(cell: object) -> bool:
-    return isinstance(cell, str) and not is_value(cell)
 
 
 def _is_summary(word: str) -> bool:

@@ -1,0 +1,82 @@
+"""Tidy the rows below the header of a text file or a sheet: empty rows and columns, and remarks."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Bools, Ints
+from mdv_dash.backend.tables.layout import Layout
+from mdv_dash.backend.tables.notes import counted, lines_named
+from mdv_dash.backend.tables.numbers import is_number, is_value
+from mdv_dash.backend.tables.table import Draft, as_text
+
+_MOST_FOOTNOTES = 20
+_PROSE = re.compile(r"[#*†©]|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
+
+
+def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:
+    """`cells` has a row for every line after `layout.start`, with empty cells missing."""
+    notes = list(layout.notes)
+    filled = _filled_rows(cells)
+    lines = np.flatnonzero(filled) + layout.start + 1
+    if len(lines) and (gaps := lines[-1] - layout.start - len(lines)):
+        notes.append(f"Skipped {counted(gaps, 'empty row')}.")
+    if not filled.all():
+        cells = cells[filled].reset_index(drop=True)
+
+    places = [
+        p for p, heading in enumerate(layout.headings) if heading or _filled_rows(cells.iloc[:, [p]]).any()
+    ]
+    cells, headings = cells.iloc[:, places], [layout.headings[place] for place in places]
+    remarks = _footnotes(cells, lines) | _comments(cells, headings) if len(lines) else filled[:0]
+    if remarks.any():
+        notes.append(f"Set aside as remarks or repeated headers: {lines_named(lines[remarks])}.")
+    return Draft(
+        cells,
+        lines,
+        headings,
+        units=[layout.units[place] for place in places] if layout.units else [],
+        notes=notes,
+        assumed={"header": layout.header},
+        remarks=remarks,
+    )
+
+
+def _filled_rows(cells: pd.DataFrame) -> Bools:
+    filled = np.zeros(len(cells), dtype=bool)
+    for _, column in cells.items():
+        unsure = column[~filled] if filled.any() else column
+        filled[~filled] = (unsure.notna() & ~unsure.astype(str).str.isspace()).to_numpy()
+        if filled.all():
+            break
+    return filled
+
+
+def _footnotes(cells: pd.DataFrame, lines: Ints) -> Bools:
+    """The last rows, if they are text in place of data."""
+    remarks = np.zeros(len(cells), dtype=bool)
+    gaps = np.flatnonzero(np.diff(lines) > 1) + 1
+    # An empty row ends the table only if the table has no habit of them.
+    ends = [gap for gap in gaps[:4] if len(gaps) <= 3 and gap >= len(cells) - _MOST_FOOTNOTES]
+    for row in range(len(cells) - 1, max(len(cells) - _MOST_FOOTNOTES, 0), -1):
+        texts = [text for cell in cells.iloc[row] if (text := as_text(cell))]
+        if not texts or is_value(texts[0]):
+            break
+        apart, prose = bool(ends and row >= ends[0]), bool(_PROSE.match(texts[0]))
+        wordy, sparse = not any(map(is_number, texts)), len(texts) <= cells.shape[1] / 2
+        if not ((wordy and (apart or prose)) or (sparse and apart and prose) or texts[0].startswith("# ")):
+            break
+        remarks[row] = True
+    return remarks
+
+
+def _comments(cells: pd.DataFrame, headings: list[str]) -> Bools:
+    """Comment lines among the data, and the headers of files that were joined."""
+    first = cells.iloc[:, 0].astype(str)
+    remarks = (first.str.startswith("# ") | (first.fillna("") == headings[0])).to_numpy(copy=True)
+    suspects = np.flatnonzero(remarks)
+    texts = cells.iloc[suspects].astype(str).fillna("")
+    repeated = texts.apply(lambda column: column.str.strip()).eq(headings).all(axis=1)
+    remarks[suspects] = repeated | texts.iloc[:, 0].str.match(r"# \D")
+    return remarks

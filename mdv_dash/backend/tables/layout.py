@@ -1,0 +1,177 @@
+"""Find where the table begins in a file: below any title, under its header and units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.errors import TableError
+from mdv_dash.backend.tables.notes import lines_named
+from mdv_dash.backend.tables.numbers import is_number, is_value
+from mdv_dash.backend.tables.table import UnclearTable, as_text
+
+HEAD_ROWS = 300
+"""The header is looked for in this many rows."""
+
+_STEADY_ROWS = 5
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\S{0,8}[/%‰°µμ²³^$€£Ω]\S{0,10}|[-–1]|units?:?|pp[mbt]|a\.u\.|n/?a|pH"
+    r"|[numcdhkMG]?(m[23]?|g|l|L|s|mol|M|Pa|bar|V|A|W|Wh|J|N|Hz|S|B|cal)|[KCFhdt]|min|sec|hrs?|days?|y|yrs?|years?"
+    r"|in|ft|lbs?|oz|psi|rpm|bpm|mmHg|deg ?[CF]?|dB|NTU|counts?|pcs|USD|EUR|GBP"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int
+    """The header's line, or 0 if there is none."""
+    start: int
+    """How many lines come before the data."""
+    headings: list[str]
+    units: list[str]
+    notes: list[str]
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    filled: int
+    numbers: int
+    words: int
+    """Like `numbers`, counted only in the columns that hold numbers further down."""
+
+    @property
+    def could_be_names(self) -> bool:
+        return self.words >= max(self.numbers, 1)
+
+
+def find_layout(head: Sequence[Sequence[Any]], header: int | None) -> Layout:
+    """Lay out a file by its first rows. `header` is the setting of that name."""
+    texts = {line: cells for line, row in enumerate(head, 1) if any(cells := [as_text(c) for c in row])}
+    if not texts:
+        raise TableError("The file is empty. Check that it is the right one.")
+    lower = list(texts.values())[len(texts) // 2 :]
+    numeric = _numeric_places(lower)
+    rows = [_measure(line, cells, numeric) for line, cells in texts.items()]
+    typical = float(np.median([row.filled for row in rows[len(rows) // 2 :]]))
+    width = Counter(map(len, lower)).most_common(1)[0][0]
+
+    if header is None:
+        header = _find_header(rows, numeric, typical)
+    if not header:
+        first = next((row for row in rows if row.numbers and row.filled > typical / 2), rows[0])
+        notes = [*_skipped(rows, first.line), "There is no header row, so the columns are numbered."]
+        return Layout(0, first.line - 1, [""] * width, [], notes)
+    if header not in texts:
+        raise UnclearTable(
+            f"Line {header} is empty, so it cannot be the header row. Choose another.", "header"
+        )
+
+    names, *below = [row for row in rows if row.line >= header]
+    notes, units, start = _skipped(rows, header), [], header
+    if below and _is_units(below[0], numeric):
+        units, start = below[0].cells, below[0].line
+        notes.append(f"Line {start} is read as the columns' units.")
+    headings = _aligned(names.cells, lower, width)
+    units = (units + [""] * len(headings))[: len(headings)] if units else []
+    return Layout(header, start, headings, units, notes)
+
+
+def _numeric_places(rows: list[list[str]]) -> list[int]:
+    votes: Counter[int] = Counter()
+    for cells in rows[:: len(rows) // 25 + 1]:
+        for place, cell in enumerate(cells):
+            votes[place] += 1 if is_number(cell) else 0 if is_value(cell) else -1
+    return [place for place, vote in votes.items() if vote > 0][:200]
+
+
+def _measure(line: int, cells: list[str], numeric: list[int]) -> _Row:
+    under = [cells[place] for place in numeric if place < len(cells)]
+    others = [cell for cell in under if not is_number(cell)]
+    words = sum(not is_value(cell) for cell in others)
+    return _Row(line, cells, sum(map(bool, cells)), len(under) - len(others), words)
+
+
+def _find_header(rows: list[_Row], numeric: list[int], typical: float) -> int:
+    """The fullest row of words above the point from which numbers follow steadily."""
+    steady = next(
+        (
+            at
+            for at, row in enumerate(rows)
+            if row.numbers
+            and row.filled >= 0.7 * typical
+            and not any(later.could_be_names for later in rows[at : at + _STEADY_ROWS])
+        ),
+        None,
+    )
+    if steady is None:
+        return max(rows[:_STEADY_ROWS], key=lambda row: min(row.filled, typical)).line
+    if _has_numbers_for_names(rows[steady], rows[steady + 1 :], numeric):
+        return rows[steady].line
+    candidates = [
+        row
+        for at, row in enumerate(rows[:steady])
+        if (row.could_be_names or (at == 0 and not row.numbers))
+        and row.filled >= typical / 2
+        and not (at and rows[at - 1].filled >= row.filled and _is_units(row, numeric))
+    ]
+    best = max(reversed(candidates), key=lambda row: _worth_as_header(row, rows[steady]), default=None)
+    if best is None and steady == 0 and rows[0].words:
+        return rows[0].line
+    return best.line if best else 0
+
+
+def _worth_as_header(row: _Row, data: _Row) -> tuple[bool, bool, int]:
+    # A title with commas in it can have more cells than the table, and a failed row says one thing in all.
+    fits = not any(row.cells[len(data.cells) + 1 :])
+    return fits, len(set(row.cells) - {""}) > row.filled / 2, min(row.filled, len(data.cells))
+
+
+def _has_numbers_for_names(row: _Row, below: list[_Row], numeric: list[int]) -> bool:
+    """Years, wavelengths or 0, 1, 2: evenly spaced along the row, and unlike the numbers under them."""
+    grid = pd.DataFrame([other.cells for other in (row, *below[:30])]).reindex(columns=numeric)
+    values = grid.map(lambda cell: _rough_number(as_text(cell))).to_numpy(float)
+    values = values[:, np.isfinite(values[0])]
+    names, data = values[0], values[1:]
+    if not len(data) or not len(names):
+        return False
+    steps = np.diff(names)
+    counts = (steps == 1).all() and (names[0] == 0 or 1800 < names[0] < 2200)
+    even = len(names) >= 4 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.2, atol=0)
+    beyond = ~(data >= names).any(axis=0) | ~(data <= names).any(axis=0)
+    rounder = (names % 1 == 0) & ((data % 1 > 0).mean(axis=0) > 0.8)
+    if len(names) == 1:
+        return bool(names[0] == 0 and "0" in row.cells and rounder[0] and row.line == 1)
+    same_below = np.allclose(np.diff(data[0]), steps, rtol=0.2, atol=0)
+    return bool((counts or even) and not same_below and (len(names) >= 8 or (beyond | rounder).all()))
+
+
+def _rough_number(text: str) -> float:
+    return float(text.replace(",", ".")) if re.fullmatch(r"-?\d{1,15}([.,]\d+)?", text) else np.nan
+
+
+def _is_units(row: _Row, numeric: list[int]) -> bool:
+    under = [row.cells[place] for place in numeric if place < len(row.cells) and row.cells[place]]
+    if not row.words or any(is_number(cell) and cell != "1" for cell in under):
+        return False
+    beside = [cell for place, cell in enumerate(row.cells) if place not in numeric]
+    known = sum(bool(_UNIT.fullmatch(cell)) for cell in under)
+    return known >= len(under) / 2 or (bool(beside) and not any(beside))
+
+
+def _aligned(names: list[str], lower: list[list[str]], width: int) -> list[str]:
+    """One heading for each of the table's columns."""
+    if names[0] == "#" and len(names) == width + 1:  # as NumPy's savetxt writes it
+        return names[1:]
+    if len(names) == width - 1 and any(cells[-1] for cells in lower):  # R leaves its row names without one
+        return ["", *names]
+    return names + [""] * (width - len(names))
+
+
+def _skipped(rows: list[_Row], first: int) -> list[str]:
+    above = [row.line for row in rows if row.line < first]
+    return [f"Skipped as a title or notes above the table: {lines_named(above)}."] if above else []
