@@ -66,7 +66,7 @@ def _connect(scheduler: str) -> Any:
         from distributed import Client
     except ImportError:
         raise SettingsError(
-            "A scheduler needs Dask, which is not installed. Run: pip install 'mdv-dash[dask]'"
+            "A scheduler needs Dask, which is not installed. Run: pip install 'dask[distributed]'"
         ) from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -11,16 +11,14 @@ from numba import njit
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import spans, stream_blocks
 from mdv_dash.backend.errors import SettingsError
-from mdv_dash.backend.mdv.deviation import Profile, log_volume, moments, z_scores
+from mdv_dash.backend.mdv.deviation import BASE_STEP, Profile, log_base, log_volume, moments, z_scores
 from mdv_dash.backend.mdv.scales import trimmed_count
 from mdv_dash.backend.mdv.ties import Heaps, log_slack
+from mdv_dash.backend.simd import WIDTH, load, splat, store, where
 
-LANES = 128
 MAX_BYTES = 1.5e9
 # A sort key is a squared distance with its last 16 bits replaced by the row: ties fall in canonical order.
 ROW_MASK = np.uint64(0xFFFF)
-# Volumes are held as ratios to a base, which moves up in steps that a float can span.
-BASE_STEP = 512.0
 STEPS_PER_TASK = 1e8
 
 
@@ -47,19 +45,19 @@ class Exact:
     def __init__(self, X: Floats, scales: Ints, trim: float, radius_ranks: Ints) -> None:
         n, d = X.shape
         self.scales, self.cuts = scales, trimmed_count(scales + 1, trim)
-        self.ranks = np.empty((-(-n // LANES), n, LANES), np.int16)
+        self.ranks = np.empty((-(-n // WIDTH), n, WIDTH), np.int16)
         self.radii = np.empty((len(radius_ranks), n))
         self.log_v, self.log_slack, self.ratios = np.empty((3, len(scales), n))
         keys = np.empty((len(scales), n), np.uint64)
         j, heaps = scales // 2, Heaps(X, scales[0] // 2)
-        columns, blocks = np.ascontiguousarray(X.T), spans(n, LANES)
+        columns, blocks = np.ascontiguousarray(X.T), spans(n, WIDTH)
         tasks = [(columns, start, stop, j, radius_ranks) for start, stop in blocks]
         for block, (ranks, radii, squared, tied) in enumerate(stream_blocks(_rank_block, tasks)):
             rows = slice(*blocks[block])
             self.ranks[block], self.radii[:, rows] = ranks, radii
             keys[:, rows] = squared.view(np.uint64) | np.arange(*blocks[block], dtype=np.uint64)
             self.log_v[:, rows] = log_v = log_volume(np.sqrt(squared), d)
-            self.ratios[:, rows] = np.exp(log_v - np.floor(log_v / BASE_STEP) * BASE_STEP)
+            self.ratios[:, rows] = np.exp(log_v - log_base(log_v))
             self.log_slack[:, rows] = log_slack(log_v, tied / j[:, None], heaps.log_step(j[:, None], rows))
         keys.sort()
         self.ascending = keys.astype(np.uint16)
@@ -74,9 +72,9 @@ class Exact:
         return best
 
     def profile(self, row: int) -> Profile:
-        ranks = self.ranks[row // LANES, :, row % LANES].reshape(1, -1, 1).copy()
+        ranks = self.ranks[row // WIDTH][None]
         log_mu, log_sigma = _moments(ranks, *self._at(slice(None)))
-        return Profile(self.log_v[:, row], log_mu[:, 0], log_sigma[:, 0])
+        return Profile(self.log_v[:, row], log_mu[:, row % WIDTH], log_sigma[:, row % WIDTH])
 
     def _at(self, part: slice) -> list[Floats | Ints]:
         tables = (self.scales, self.cuts, self.ascending, self.log_v, self.ratios, self.log_slack)
@@ -114,11 +112,13 @@ def _squared_distances(columns: Floats, start: int, stop: int) -> Floats:
 def _ranks_and_ties(rows: Ints, ordered: Floats, j: Ints) -> tuple[Ints, Ints]:
     """Each row's rank seen from each lane, and how many other ranks share the radius at each `j`."""
     lanes, n = rows.shape
-    ranks = np.zeros((n, LANES), np.int16)
+    ranks = np.empty((n, WIDTH), np.int16)
     tied = np.empty((len(j), lanes), np.int16)
-    for lane in range(lanes):
+    for lane in range(WIDTH):
+        source = min(lane, lanes - 1)  # Spare lanes repeat the last row.
         for rank in range(n):
-            ranks[rows[lane, rank], lane] = rank
+            ranks[rows[source, rank], lane] = rank
+    for lane in range(lanes):
         first = last = -1
         for s in range(len(j)):
             if j[s] > last:
@@ -147,63 +147,53 @@ def _moments(
     return moments(log_top, total, squares, (scales + 1 - 2 * cuts)[:, None], log_floor)
 
 
-@njit(nogil=True, cache=True, fastmath={"contract"})
+@njit(nogil=True, cache=True)
 def _trimmed_sums(
     ranks: Ints, scales: Ints, cuts: Ints, ascending: Ints, log_v: Floats, ratios: Floats, slack: Floats
 ) -> Floats:
-    """What `moments` takes, for each scale and lane. Both walks take four volumes a step."""
-    blocks, n, lanes = ranks.shape
-    sums = np.empty((4, len(scales), blocks, lanes))
-    count, low, high = np.empty(lanes, np.int16), np.empty(lanes, np.int16), np.empty(lanes, np.int16)
-    factor, total, squares = np.empty(lanes), np.empty(lanes), np.empty(lanes)
-    i16 = np.int16
+    """What `moments` takes, for each scale and lane."""
+    blocks, n, _ = ranks.shape
+    sums = np.empty((4, len(scales), blocks, WIDTH))
+    ends, factors = np.empty((2, WIDTH), np.int16), np.empty(WIDTH)
+    zero, one = splat(np.int16(0)), splat(np.int16(1))
     for block in range(blocks):
         rank = ranks[block]
         for s in range(len(scales)):
-            k, cut, last_kept = i16(scales[s]), i16(cuts[s]), i16(scales[s] - cuts[s])
-            rows = ascending[s]
+            rows, k = ascending[s], splat(np.int16(scales[s]))
 
             # First walk: the positions of the lowest and the highest volume that each lane keeps.
-            for lane in range(lanes):
-                count[lane] = low[lane] = high[lane] = total[lane] = squares[lane] = 0
-            for i in range(0, n, 4):
-                for lane in range(lanes):
-                    seen, lo, hi = count[lane], low[lane], high[lane]
-                    for step in range(4):
-                        member = rank[rows[min(i + step, n - 1)], lane] <= k
-                        seen = i16(seen + member)
-                        lo, hi = i16(lo + (seen <= cut)), i16(hi + (seen <= last_kept))
-                    count[lane], low[lane], high[lane] = seen, lo, hi
-            for lane in range(lanes):
-                bottom, top = rows[low[lane]], rows[high[lane]]
+            below, up_to = splat(np.int16(cuts[s])), splat(np.int16(scales[s] - cuts[s]))
+            seen = low = high = zero
+            for i in range(n):
+                seen = where(load(rank, np.int64(rows[i]) * WIDTH) <= k, seen + one, seen)
+                low = where(seen <= below, low + one, low)
+                high = where(seen <= up_to, high + one, high)
+            store(ends, 0, low)
+            store(ends, WIDTH, high)
+            start, end = n, 0
+            for lane in range(WIDTH):
+                start, end = min(start, ends[0, lane]), max(end, ends[1, lane] + 1)
+                bottom, top = rows[ends[0, lane]], rows[ends[1, lane]]
                 sums[0, s, block, lane] = log_v[s, top]
                 sums[3, s, block, lane] = max(slack[s, bottom], slack[s, top])
 
             # Second walk: the sums between them, one stretch of volumes with a common base at a time.
-            start, end = n, 0
-            for lane in range(lanes):
-                start, end = min(start, low[lane]), max(end, high[lane] + 1)
+            total = squares = splat(0.0)
             while start < end:
-                base = np.floor(log_v[s, rows[start]] / BASE_STEP) * BASE_STEP
-                stop = end
-                if log_v[s, rows[end - 1]] >= base + BASE_STEP:
+                base, stop = log_base(log_v[s, rows[start]]), end
+                if log_base(log_v[s, rows[end - 1]]) > base:
                     stop = start + 1
-                    while log_v[s, rows[stop]] < base + BASE_STEP:
+                    while log_base(log_v[s, rows[stop]]) == base:
                         stop += 1
-                for lane in range(lanes):
-                    factor[lane] = np.exp(min(base - sums[0, s, block, lane], 0.0))
-                for i in range(start, stop, 4):
-                    for lane in range(lanes):
-                        first, second = total[lane], squares[lane]
-                        for step in range(4):
-                            at = i16(i + step)
-                            row = rows[min(at, stop - 1)]
-                            kept = (rank[row, lane] <= k) & (at >= low[lane]) & (at <= high[lane])
-                            x = ratios[s, row] * factor[lane] - 1.0
-                            x = x if kept & (at < stop) else 0.0
-                            first, second = first + x, second + x * x
-                        total[lane], squares[lane] = first, second
+                for lane in range(WIDTH):
+                    factors[lane] = np.exp(min(base - sums[0, s, block, lane], BASE_STEP))
+                factor, at = load(factors, 0), splat(np.int16(start))
+                for i in range(start, stop):
+                    kept = (load(rank, np.int64(rows[i]) * WIDTH) <= k) & (low <= at) & (at <= high)
+                    x = splat(ratios[s, rows[i]]) * factor - splat(1.0)
+                    total, squares = where(kept, total + x, total), where(kept, squares + x * x, squares)
+                    at = at + one
                 start = stop
-            for lane in range(lanes):
-                sums[1, s, block, lane], sums[2, s, block, lane] = total[lane], squares[lane]
+            store(sums[1, s, block], 0, total)
+            store(sums[2, s, block], 0, squares)
     return sums

@@ -3,21 +3,83 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import spans, stream_blocks
+from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.neighbors.kernel import search
 from mdv_dash.backend.neighbors.order import canonical_order
+from mdv_dash.backend.neighbors.tree import Tree, build_tree, safe_factor, tree_order
+from mdv_dash.backend.progress import stage
+from mdv_dash.backend.simd import WIDTH
+
+# A task stays short even if the tree prunes nothing, and its neighbours stay in cache.
+CELLS_PER_TASK = 5e9
+NEIGHBOURS_PER_TASK = 500_000
 
 
 class Neighbours(NamedTuple):
+    """One row per query, nearest first."""
+
     distances: Floats
     indices: Ints
 
 
 def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
-    """The `k` rows of `X` nearest to each query, or to each row of `X` other than itself."""
-    order = canonical_order(X)
-    search = NearestNeighbors(n_neighbors=k, algorithm="kd_tree").fit(X[order])
-    distances, indices = search.kneighbors(queries)
-    back = np.argsort(order) if queries is None else slice(None)
-    return Neighbours(distances[back], order[indices][back])
+    """The `k` rows of `X` nearest to each query, or to each row of `X` other than itself.
+
+    Which of several equally distant rows are returned does not depend on the order of the rows.
+    """
+    own = queries is None
+    X = np.ascontiguousarray(X, np.float64)
+    queries = X if queries is None else np.ascontiguousarray(queries, np.float64)
+    if not 1 <= k <= len(X) - own:
+        raise SettingsError(
+            f"Finding {k} neighbours needs k from 1 to {len(X) - own}: the table has {len(X)} rows. Change k."
+        )
+    if queries.shape[1] != X.shape[1] or not (np.isfinite(X).all() and np.isfinite(queries).all()):
+        raise TableError("A neighbour search needs finite numbers, and the same columns in rows and queries.")
+    found = Neighbours(np.empty((len(queries), k)), np.empty((len(queries), k), np.int64))
+    if not len(queries):
+        return found
+    factor = safe_factor(X, queries)
+    if factor != 1:
+        X, queries = X * factor, queries * factor
+    with stage(0, 0.1):
+        order = tree_order(X, canonical_order(X))
+    with stage(0.1, 0.1):
+        asked = order if own else tree_order(queries, canonical_order(queries))
+    points = X[order]
+    tree, queries = build_tree(points), points if own else queries[asked]
+    parts = query_spans(len(queries), X.size, k)
+    tasks = [(*tree, queries[start:stop], k, start if own else None) for start, stop in parts]
+    with stage(0.1, 1):
+        for part, (distances, places) in enumerate(stream_blocks(_nearest_block, tasks)):
+            rows = asked[slice(*parts[part])]
+            found.distances[rows], found.indices[rows] = distances / factor, order[places]
+    return found
+
+
+def query_spans(queries: int, cells: int, k: int) -> list[tuple[int, int]]:
+    """Tasks of whole blocks, for a search among `cells` numbers."""
+    size = min(CELLS_PER_TASK / cells, NEIGHBOURS_PER_TASK / k)
+    return spans(queries, max(int(size) // WIDTH, 1) * WIDTH)
+
+
+def _nearest_block(
+    leaves: Floats, low: Floats, high: Floats, split_column: Ints, queries: Floats, k: int, start: int | None
+) -> tuple[Floats, Ints]:
+    """`start` is the place in the tree of the first query, if the queries are its own rows."""
+    tree = Tree(leaves, low, high, split_column)
+    places = search(tree, queries, k + (start is not None))[1]
+    if start is not None:
+        others = places != np.arange(start, start + len(queries))[:, None]
+        others[others.all(axis=1), -1] = False  # A row crowded out by its own copies.
+        places = places[others].reshape(-1, k)
+    # The keys lost their last bits, so measure again.
+    leaf, lane = np.divmod(places, WIDTH)
+    squared = np.zeros(places.shape)
+    cells = leaf * leaves[0].size + lane
+    for c in range(queries.shape[1]):
+        squared += (leaves.take(cells + c * WIDTH) - queries[:, c, None]) ** 2
+    return np.maximum.accumulate(np.sqrt(squared), axis=1), places
