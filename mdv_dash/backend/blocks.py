@@ -1,5 +1,6 @@
 """Run pure functions over blocks of work: on threads by default, on a Dask cluster on request."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
@@ -16,6 +17,13 @@ T = TypeVar("T")
 CONNECT_SECONDS = 5
 
 
+class Shared:
+    """A record of large arrays that many tasks read. Dask sends an argument once if it says it is large."""
+
+    def __sizeof__(self) -> int:
+        return sum(getattr(value, "nbytes", sys.getsizeof(value)) for value in vars(self).values())
+
+
 def spans(n: int, size: int) -> list[tuple[int, int]]:
     """Cut `range(n)` into (start, stop) pairs of at most `size`."""
     return [(start, min(start + size, n)) for start in range(0, n, size)]
@@ -24,8 +32,8 @@ def spans(n: int, size: int) -> list[tuple[int, int]]:
 def stream_blocks(func: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> Iterator[T]:
     """Yield `func(*task)` for each task, in order, and report progress after each.
 
-    Pass a large array as an argument of its own, the same object in every task: Dask then sends it
-    once. A cancel waits for the running tasks, so keep each well under a second.
+    Pass a large array or `Shared` as an argument of its own, the same object in every task: Dask then
+    sends it once. A cancel waits for the running tasks, so keep each well under a second.
     """
     # One task runs in place: a pool costs 10 ms, which is more than most small jobs.
     n_jobs = (get_active_backend()[1] or -1) if len(tasks) > 1 else 1

@@ -86,6 +86,11 @@ def count(mask: Any) -> int:
     return int(mask.sum())
 
 
+def total(vector: Any) -> Any:
+    """The sum of the lanes of a float vector."""
+    return vector.sum()
+
+
 def _address(builder: Any, data: Any, at: Any, vector: Any) -> Any:
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
@@ -121,6 +126,12 @@ def _count(builder: Any, kind: Any, mask: Any) -> Any:
     return builder.ctpop(builder.bitcast(mask, kind))
 
 
+def _total(builder: Any, kind: Any, vector: Any) -> Any:
+    result = _call(builder, f"llvm.vector.reduce.fadd.v{WIDTH}{kind.intrinsic_name}", kind, kind(0), vector)
+    result.fastmath.add("reassoc")
+    return result
+
+
 _PLACE = (types.Array, types.Integer)
 _compiled(load, _PLACE, lambda array, at: Vector(array.dtype), _load)
 _compiled(store, (*_PLACE, Vector), lambda *_: types.none, _store)
@@ -129,6 +140,7 @@ _compiled(splat, (types.Number,), lambda value: Vector(types.unliteral(value)), 
 _compiled(where, (Vector,) * 3, lambda mask, a, b: a, lambda builder, _, *args: builder.select(*args))
 _compiled(float_bits, (Vector,), lambda _: Vector(types.int64), _float_bits)
 _compiled(count, (Vector,), lambda _: types.int64, _count)
+_compiled(total, (Vector,), lambda vector: vector.dtype, _total)
 
 
 def _arithmetic(function: Any, name: str) -> None:

@@ -1,10 +1,9 @@
 """The z-score of a volume (Hu and Sung, Eq. 4), in logarithms so that no number of columns overflows."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from mdv_dash.backend.arrays import Floats
 
@@ -14,7 +13,6 @@ LOG_ZERO = -1e9
 LOG_SATURATION = math.log(1e150)
 # A spread below this share of the mean is rounding error.
 LOG_LEAST_SPREAD = math.log(1e-10)
-BASE_STEP = 512.0
 
 
 class Profile(NamedTuple):
@@ -32,12 +30,6 @@ def safe_log(values: Floats) -> Floats:
 def log_volume(radii: Floats, d: int) -> Floats:
     """log(radius ** d). The constant of the sphere cancels in z."""
     return np.maximum(d * safe_log(radii.astype(np.float64, copy=False)), LOG_ZERO)
-
-
-@register_jitable
-def log_base(log_v: Any) -> Any:
-    """Kernels hold a volume as its ratio to this base, which moves in steps that a float can span."""
-    return np.rint(log_v / BASE_STEP) * BASE_STEP
 
 
 def moments(

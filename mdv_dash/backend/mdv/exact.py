@@ -5,20 +5,27 @@ for all rows and walked in ascending order, with a block of rows in the vector l
 to a row's neighbourhood if its rank is at most k, and a running count says whether it survives the trim.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import spans, stream_blocks
 from mdv_dash.backend.errors import SettingsError
-from mdv_dash.backend.mdv.deviation import BASE_STEP, Profile, log_base, log_volume, moments, z_scores
+from mdv_dash.backend.mdv.deviation import Profile, log_volume, moments, z_scores
 from mdv_dash.backend.mdv.scales import trimmed_count
-from mdv_dash.backend.mdv.ties import Heaps, log_slack
+from mdv_dash.backend.mdv.ties import Heaps, count_ties, log_slack
 from mdv_dash.backend.simd import WIDTH, load, splat, store, where
 
 MAX_BYTES = 1.5e9
 # A sort key is a squared distance with its last 16 bits replaced by the row: ties fall in canonical order.
 ROW_MASK = np.uint64(0xFFFF)
+# The kernel holds a volume as its ratio to a base, which moves in steps that a float can span.
+BASE_STEP = 512.0
+CELLS_PER_TASK = 6e7
 STEPS_PER_TASK = 1e8
 
 
@@ -37,30 +44,30 @@ def check_size(n: int, n_scales: int) -> None:
 
 
 class Exact:
-    """The volumes of all rows at all scales, and their distances at `radius_ranks`.
+    """The volumes of all rows at all scales. `X` is in canonical order."""
 
-    `X` is in canonical order.
-    """
-
-    def __init__(self, X: Floats, scales: Ints, trim: float, radius_ranks: Ints) -> None:
-        n, d = X.shape
-        self.scales, self.cuts = scales, trimmed_count(scales + 1, trim)
+    def __init__(self, X: Floats, scales: Ints, trim: float) -> None:
+        self.X, self.scales, self.cuts = X, scales, trimmed_count(scales + 1, trim)
+        n, j = len(X), scales // 2
         self.ranks = np.empty((-(-n // WIDTH), n, WIDTH), np.int16)
-        self.radii = np.empty((len(radius_ranks), n))
-        self.log_v, self.log_slack, self.ratios = np.empty((3, len(scales), n))
+        self.log_v, self.ratios, self.log_slack = np.empty((3, len(scales), n))
         keys = np.empty((len(scales), n), np.uint64)
-        j, heaps = scales // 2, Heaps(X, scales[0] // 2)
-        columns, blocks = np.ascontiguousarray(X.T), spans(n, WIDTH)
-        tasks = [(columns, start, stop, j, radius_ranks) for start, stop in blocks]
-        for block, (ranks, radii, squared, tied) in enumerate(stream_blocks(_rank_block, tasks)):
-            rows = slice(*blocks[block])
-            self.ranks[block], self.radii[:, rows] = ranks, radii
-            keys[:, rows] = squared.view(np.uint64) | np.arange(*blocks[block], dtype=np.uint64)
-            self.log_v[:, rows] = log_v = log_volume(np.sqrt(squared), d)
-            self.ratios[:, rows] = np.exp(log_v - log_base(log_v))
-            self.log_slack[:, rows] = log_slack(log_v, tied / j[:, None], heaps.log_step(j[:, None], rows))
+        columns, heaps = np.ascontiguousarray(X.T), Heaps(X, j[0])
+        parts = spans(n, WIDTH * int(np.clip(CELLS_PER_TASK // (n * (X.shape[1] + 100) * WIDTH), 1, 16)))
+        tasks = [(columns, start, stop, j, heaps) for start, stop in parts]
+        for part, tables in enumerate(stream_blocks(_rank_rows, tasks)):
+            start, stop = parts[part]
+            self.ranks[start // WIDTH : -(-stop // WIDTH)] = tables[0]
+            for table, values in zip(
+                (keys, self.log_v, self.ratios, self.log_slack), tables[1:], strict=True
+            ):
+                table[:, start:stop] = values
         keys.sort()
         self.ascending = keys.astype(np.uint16)
+
+    def radii(self, j: int) -> Floats:
+        others = (self.ranks == j).argmax(axis=1).ravel()[: len(self.X)]
+        return np.linalg.norm(self.X - self.X[others], axis=1)
 
     def scores(self) -> Floats:
         n = self.log_v.shape[1]
@@ -81,18 +88,32 @@ class Exact:
         return [table[part] for table in tables]
 
 
-def _rank_block(
-    columns: Floats, start: int, stop: int, j: Ints, radius_ranks: Ints
-) -> tuple[Ints, Floats, Floats, Ints]:
-    squared = _squared_distances(columns, start, stop)
-    # Rounding to the nearest key makes ties of distances that differ by rounding error alone.
-    keys = (squared.view(np.uint64) + np.uint64(0x8000)) & ~ROW_MASK
-    keys |= np.arange(keys.shape[1], dtype=np.uint64)
+@register_jitable
+def _log_base(log_v: Any) -> Any:
+    return np.rint(log_v / BASE_STEP) * BASE_STEP
+
+
+def _rank_rows(columns: Floats, start: int, stop: int, j: Ints, heaps: Heaps) -> tuple[NDArray[Any], ...]:
+    """For these rows: the ranks of all rows, and at each scale a sort key, log V, V / base and log slack."""
+    d, n = columns.shape
+    keys = _squared_distances(columns, start, stop).view(np.uint64)
+    keys += np.uint64(0x8000)  # Round to nearest: distances that differ by rounding error become ties.
+    keys &= ~ROW_MASK
+    keys |= np.arange(n, dtype=np.uint64)
     keys.sort()
-    rows, ordered = keys.astype(np.uint16), (keys & ~ROW_MASK).view(np.float64)
-    ranks, tied = _ranks_and_ties(rows, ordered, j)
-    radii = np.sqrt(np.take_along_axis(squared, rows[:, radius_ranks], axis=1))
-    return ranks, radii.T, np.ascontiguousarray(ordered[:, j].T), tied
+    ranks = _ranks_in_lanes(keys.astype(np.uint16))
+    keys &= ~ROW_MASK
+    tied = count_ties(keys.view(np.float64), np.repeat(j[:, None], stop - start, axis=1), 0.0)
+    keys = keys.T[j]
+    log_v = log_volume(np.sqrt(keys.view(np.float64)), d)
+    slack = log_slack(log_v, tied / j[:, None], heaps.log_step(j[:, None], slice(start, stop)))
+    return (
+        ranks,
+        keys | np.arange(start, stop, dtype=np.uint64),
+        log_v,
+        np.exp(log_v - _log_base(log_v)),
+        slack,
+    )
 
 
 @njit(nogil=True, cache=True)
@@ -109,26 +130,15 @@ def _squared_distances(columns: Floats, start: int, stop: int) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _ranks_and_ties(rows: Ints, ordered: Floats, j: Ints) -> tuple[Ints, Ints]:
-    """Each row's rank seen from each lane, and how many other ranks share the radius at each `j`."""
-    lanes, n = rows.shape
-    ranks = np.empty((n, WIDTH), np.int16)
-    tied = np.empty((len(j), lanes), np.int16)
-    for lane in range(WIDTH):
-        source = min(lane, lanes - 1)  # Spare lanes repeat the last row.
-        for rank in range(n):
-            ranks[rows[source, rank], lane] = rank
-    for lane in range(lanes):
-        first = last = -1
-        for s in range(len(j)):
-            if j[s] > last:
-                first = last = j[s]
-                while first > 0 and ordered[lane, first - 1] == ordered[lane, last]:
-                    first -= 1
-                while last < n - 1 and ordered[lane, last + 1] == ordered[lane, first]:
-                    last += 1
-            tied[s, lane] = last - first
-    return ranks, tied
+def _ranks_in_lanes(nearest_first: Ints) -> Ints:
+    m, n = nearest_first.shape
+    ranks = np.empty(((m + WIDTH - 1) // WIDTH, n, WIDTH), np.int16)
+    for block in range(len(ranks)):
+        for lane in range(WIDTH):
+            source = min(block * WIDTH + lane, m - 1)  # Spare lanes repeat the last row.
+            for rank in range(n):
+                ranks[block, nearest_first[source, rank], lane] = rank
+    return ranks
 
 
 def _best_z(
@@ -180,10 +190,10 @@ def _trimmed_sums(
             # Second walk: the sums between them, one stretch of volumes with a common base at a time.
             total = squares = splat(0.0)
             while start < end:
-                base, stop = log_base(log_v[s, rows[start]]), end
-                if log_base(log_v[s, rows[end - 1]]) > base:
+                base, stop = _log_base(log_v[s, rows[start]]), end
+                if _log_base(log_v[s, rows[end - 1]]) > base:
                     stop = start + 1
-                    while log_base(log_v[s, rows[stop]]) == base:
+                    while _log_base(log_v[s, rows[stop]]) == base:
                         stop += 1
                 for lane in range(WIDTH):
                     factors[lane] = np.exp(min(base - sums[0, s, block, lane], BASE_STEP))

@@ -11,8 +11,10 @@ A row with j or more copies has radius zero. Its step is the volume it would hav
 import math
 
 import numpy as np
+from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import Shared
 from mdv_dash.backend.mdv.deviation import LOG_ZERO, log_volume, safe_log
 from mdv_dash.backend.neighbors import copy_counts, nearest
 
@@ -21,7 +23,7 @@ LOG_ROUNDING = -math.log(12) / 2
 DENSITY_NEIGHBOURS = 10
 
 
-class Heaps:
+class Heaps(Shared):
     """The room around each row that has at least `fewest` copies, for rows in canonical order."""
 
     def __init__(self, X: Floats, fewest: int) -> None:
@@ -38,6 +40,24 @@ class Heaps:
     def log_step(self, j: Ints | int, rows: Ints | slice) -> Floats:
         """The volume that these rows would have at rank `j` among distinct rows."""
         return self.log_room[rows] + np.log(np.minimum(j, self.most))
+
+
+@njit(nogil=True, cache=True)
+def count_ties(ordered: Floats, ranks: Ints, tolerance: float) -> Ints:
+    """How many other places in each ascending row of `ordered` share the value at each of its `ranks`."""
+    tied = np.empty(ranks.shape, np.int16)
+    for row in range(len(ordered)):
+        first = last = -1
+        for s in range(len(ranks)):
+            if ranks[s, row] > last:
+                first = last = ranks[s, row]
+                value = ordered[row, first]
+                while first > 0 and ordered[row, first - 1] >= value * (1 - tolerance):
+                    first -= 1
+                while last + 1 < ordered.shape[1] and ordered[row, last + 1] <= value * (1 + tolerance):
+                    last += 1
+            tied[s, row] = last - first
+    return tied
 
 
 def log_slack(log_v: Floats, tied_share: Floats, log_heap_step: Floats) -> Floats:

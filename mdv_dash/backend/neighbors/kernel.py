@@ -23,8 +23,9 @@ def search(tree: Tree, queries: Floats, k: int) -> tuple[Floats, Ints]:
     Distances that agree to nine digits or so count as tied, and the walk decides among them. The same
     block of queries always gets the same answer.
     """
-    place_mask = (1 << (len(tree.leaves) * WIDTH).bit_length()) - 1
-    keys = _candidates(*tree, in_lanes(queries), k, k + k // 7, place_mask)[: len(queries)]
+    place_mask = (1 << tree.size.bit_length()) - 1
+    arrays = tree.leaves, tree.low, tree.high, tree.split_column, in_lanes(queries)
+    keys = _candidates(*arrays, k, k + k // 7, place_mask)[: len(queries)]
     keys.sort()
     keys = keys[:, :k]
     return (keys & ~place_mask).view(np.float64), keys & place_mask

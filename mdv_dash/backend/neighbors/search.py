@@ -51,8 +51,8 @@ def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
         asked = order if own else tree_order(queries, canonical_order(queries))
     points = X[order]
     tree, queries = build_tree(points), points if own else queries[asked]
-    parts = query_spans(len(queries), X.size, k)
-    tasks = [(*tree, queries[start:stop], k, start if own else None) for start, stop in parts]
+    parts = query_spans(len(queries), tree, k)
+    tasks = [(tree, queries[start:stop], k, start if own else None) for start, stop in parts]
     with stage(0.1, 1):
         for part, (distances, places) in enumerate(stream_blocks(_nearest_block, tasks)):
             rows = asked[slice(*parts[part])]
@@ -60,17 +60,14 @@ def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
     return found
 
 
-def query_spans(queries: int, cells: int, k: int) -> list[tuple[int, int]]:
-    """Tasks of whole blocks, for a search among `cells` numbers."""
-    size = min(CELLS_PER_TASK / cells, NEIGHBOURS_PER_TASK / k)
+def query_spans(queries: int, tree: Tree, k: int) -> list[tuple[int, int]]:
+    """Tasks of whole blocks."""
+    size = min(CELLS_PER_TASK / tree.leaves.size, NEIGHBOURS_PER_TASK / k)
     return spans(queries, max(int(size) // WIDTH, 1) * WIDTH)
 
 
-def _nearest_block(
-    leaves: Floats, low: Floats, high: Floats, split_column: Ints, queries: Floats, k: int, start: int | None
-) -> tuple[Floats, Ints]:
+def _nearest_block(tree: Tree, queries: Floats, k: int, start: int | None) -> tuple[Floats, Ints]:
     """`start` is the place in the tree of the first query, if the queries are its own rows."""
-    tree = Tree(leaves, low, high, split_column)
     places = search(tree, queries, k + (start is not None))[1]
     if start is not None:
         others = places != np.arange(start, start + len(queries))[:, None]
@@ -79,7 +76,7 @@ def _nearest_block(
     # The keys lost their last bits, so measure again.
     leaf, lane = np.divmod(places, WIDTH)
     squared = np.zeros(places.shape)
-    cells = leaf * leaves[0].size + lane
+    cells = leaf * tree.leaves[0].size + lane
     for c in range(queries.shape[1]):
-        squared += (leaves.take(cells + c * WIDTH) - queries[:, c, None]) ** 2
+        squared += (tree.leaves.take(cells + c * WIDTH) - queries[:, c, None]) ** 2
     return np.maximum.accumulate(np.sqrt(squared), axis=1), places

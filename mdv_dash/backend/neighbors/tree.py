@@ -1,12 +1,13 @@
 """A k-d tree without pointers: an order of the rows, in which every aligned run of 2ʰ rows is a cell."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import Shared
 from mdv_dash.backend.progress import report
 from mdv_dash.backend.simd import WIDTH
 
@@ -14,9 +15,11 @@ from mdv_dash.backend.simd import WIDTH
 SPLIT_SAMPLE = 32
 
 
-class Tree(NamedTuple):
+@dataclass(frozen=True)
+class Tree(Shared):
     """Node 1 is the root, node i has the children 2i and 2i + 1, and the last half are leaves."""
 
+    size: int
     leaves: Floats  # (leaves, d, WIDTH), padded with NaN, which is never near anything
     low: Floats  # (nodes, d): the corners of each node's box
     high: Floats
@@ -95,4 +98,4 @@ def build_tree(points: Floats) -> Tree:
         nodes, children = slice(1 << level, 2 << level), slice(2 << level, 4 << level)
         low[nodes] = np.minimum(low[children][::2], low[children][1::2])
         high[nodes] = np.maximum(high[children][::2], high[children][1::2])
-    return Tree(leaves, low, high, np.argmax(low[1::2] - high[::2], axis=1))
+    return Tree(len(points), leaves, low, high, np.argmax(low[1::2] - high[::2], axis=1))

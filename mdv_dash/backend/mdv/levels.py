@@ -1,0 +1,65 @@
+"""The plan of fast MDV: which scales it visits, and how thin a sample stands for each."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mdv_dash.backend.arrays import Ints
+
+THINNING = 4
+# Up to this many rows the finer effort still takes about a second.
+FINE_ROWS = 30_000
+
+
+class Effort(NamedTuple):
+    neighbours: int  # The most references in a neighbourhood. With spares, a search sorts 256 or 512 keys.
+    growth: float  # From one scale to the next.
+
+
+FINE, COARSE = Effort(446, 2 ** (1 / 4)), Effort(222, 2 ** (1 / 2))
+
+
+class Level(NamedTuple):
+    """One row in `stride` is a reference, and a row's k / stride nearest references stand for its k nearest."""
+
+    stride: int
+    scales: Ints
+    sizes: Ints  # k / stride at each scale
+
+    def references(self, n: int) -> Ints:
+        """One place from each run of `stride` in the tree order, so that the sample covers the data evenly."""
+        starts = np.arange(0, n - self.stride + 1, self.stride)
+        return starts + np.random.default_rng(self.stride).integers(self.stride, size=len(starts))
+
+
+def effort_for(n: int) -> Effort:
+    return FINE if n <= FINE_ROWS else COARSE
+
+
+def plan_levels(n: int, scales: Ints) -> list[Level]:
+    """Visit some of `scales`, always the first and the last."""
+    neighbours, growth = effort_for(n)
+    steps = math.ceil(math.log(scales[-1] / scales[0], growth))
+    wanted = np.geomspace(scales[0], scales[-1], steps + 1)
+    scales = np.unique(scales[np.searchsorted(scales, wanted, side="right") - 1])
+    levels, stride = [], 1
+    while len(scales):
+        here = scales <= neighbours * stride
+        if here.any():
+            levels.append(level_for(n, scales[here]))
+        scales, stride = scales[~here], stride * THINNING
+    return levels
+
+
+def level_for(n: int, scales: Ints) -> Level:
+    """The densest level that reaches these scales."""
+    stride = 1 << int((scales[-1] - 1) // effort_for(n).neighbours).bit_length()
+    sizes = scales if stride == 1 else 2 * np.rint(scales / (2 * stride)).astype(np.int64)
+    return Level(stride, scales, np.minimum(sizes, n // stride - 1))
+
+
+def search_cost(references: int, d: int) -> float:
+    """Rough relative time of one query, for the progress bar. A tree stops helping as columns are added."""
+    visited = 1 / (1 / references + 1 / (400 * 1.9 ** min(d, 100)))
+    return 2 + 1.4e-5 * (d + 2) * visited

@@ -1,0 +1,147 @@
+"""The work of fast MDV on one block of rows at one level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import Shared
+from mdv_dash.backend.mdv.deviation import Profile, log_volume, moments, z_scores
+from mdv_dash.backend.mdv.levels import Level
+from mdv_dash.backend.mdv.scales import trimmed_count
+from mdv_dash.backend.mdv.ties import Heaps, count_ties, log_slack
+from mdv_dash.backend.neighbors.kernel import search
+from mdv_dash.backend.neighbors.tree import Tree
+from mdv_dash.backend.simd import WIDTH, load, splat, total, where
+
+# Squared distances this close are tied: single precision blurs a grid by about so much.
+TIE_TOLERANCE = 1e-5
+# No radius is trusted to more than this share of itself.
+RADIUS_ERROR = 1e-6
+
+
+@dataclass(frozen=True)
+class References(Shared):
+    """A level's sample, with what `measure` found for each of its rows at each scale."""
+
+    level: Level
+    trim: float
+    tree: Tree
+    rows: Ints
+    radii: Floats
+    tied: Ints
+    most_tied: Floats  # at each scale, as a share of j
+    heaps: Heaps
+
+
+def measure(tree: Tree, queries: Floats, j: Ints) -> tuple[Floats, Ints]:
+    """Each query's distance to its j-th nearest other reference, and how many more share it: (len(j), m)."""
+    # A little further than j, to see the ties.
+    squared = search(tree, queries, min(j[-1] + j[-1] // 8 + 2, tree.size))[0]
+    ranks = _ranks_of_others(squared, j)
+    tied = np.minimum(count_ties(squared, ranks, TIE_TOLERANCE), np.minimum(j, 255)[:, None])
+    return _radii(squared, j).astype(queries.dtype), tied.astype(np.uint8)
+
+
+def score(references: References, queries: Floats, j: Ints) -> tuple[Floats, Floats]:
+    """Each query's largest z at this level, and its radii at the ranks `j`."""
+    squared, profiles = profile(references, queries)
+    return z_scores(*profiles).max(axis=0), _radii(squared, j).astype(queries.dtype)
+
+
+def profile(references: References, queries: Floats) -> tuple[Floats, Profile]:
+    """Squared distances to the nearest references, and V, μ and σ as (scales, queries)."""
+    sizes, (m, d) = references.level.sizes, queries.shape
+    cuts = trimmed_count(sizes + 1, references.trim)
+    squared, places = search(references.tree, queries, sizes[-1] + 1)
+    tops, totals, squares, log_floor = np.empty((4, len(sizes), m))
+    for s, (size, cut) in enumerate(zip(sizes + 1, cuts, strict=True)):
+        flat = _gather(references.radii[s], places, size)
+        ordered = flat[:-WIDTH].reshape(m, size)
+        ordered.sort()
+        totals[s], squares[s] = _trimmed_sums(flat, size, cut, d)
+        tops[s] = ordered[:, size - cut - 1]
+        log_floor[s] = _log_floor(references, s, places, ordered, cut, totals[s], squares[s])
+    log_top, kept = log_volume(tops, d), (sizes + 1 - 2 * cuts)[:, None]
+    log_floor = np.maximum(log_floor, log_top + np.log(RADIUS_ERROR * d))
+    log_v = log_volume(_radii(squared, sizes // 2).astype(queries.dtype), d)
+    return squared, Profile(log_v, *moments(log_top, totals, squares, kept, log_floor))
+
+
+def _log_floor(
+    references: References, s: int, places: Ints, ordered: Floats, cut: int, totals: Floats, squares: Floats
+) -> Floats:
+    """The larger slack of the two ends of each trimmed neighbourhood, where it could exceed σ."""
+    size, d = ordered.shape[1], references.tree.low.shape[1]
+    kept, j = size - 2 * cut, (size - 1) // 2
+    variance = (squares - totals**2 / kept) / (kept - 1)
+    doubtful = np.flatnonzero((ordered[:, cut] == 0) | (12 * variance < references.most_tied[s] ** 2))
+    log_floor = np.full(len(ordered), -np.inf)
+    if len(doubtful):
+        ends = ordered[:, [cut, size - cut - 1]][doubtful]
+        members = _members_with(references.radii[s], places, doubtful, ends)
+        steps = references.heaps.log_step(references.level.scales[s] // 2, references.rows[members])
+        slack = log_slack(log_volume(ends, d), references.tied[s, members] / j, steps)
+        log_floor[doubtful] = np.maximum(*slack.T)
+    return log_floor
+
+
+def _ranks_of_others(squared: Floats, j: Ints) -> Ints:
+    """A query that is itself a reference comes first among its neighbours, and does not count."""
+    return j[:, None] - (squared[:, 0] > 0)
+
+
+def _radii(squared: Floats, j: Ints) -> Floats:
+    return np.sqrt(squared[np.arange(len(squared)), _ranks_of_others(squared, j)])
+
+
+@njit(nogil=True, cache=True)
+def _gather(radii: Floats, places: Ints, size: int) -> Floats:
+    """The radii of each query's `size` nearest references, end to end, with room for a last vector."""
+    flat = np.empty(len(places) * size + WIDTH, radii.dtype)
+    for query in range(len(places)):
+        for i in range(size):
+            flat[np.uint64(query * size + i)] = radii[np.uint64(places[query, i])]
+    return flat
+
+
+@njit(nogil=True, cache=True)
+def _members_with(radii: Floats, places: Ints, queries: Ints, ends: Floats) -> Ints:
+    """The nearest reference that has each of these radii."""
+    members = np.empty(ends.shape, np.int64)
+    for i in range(len(queries)):
+        for end in range(2):
+            at = 0
+            while radii[places[queries[i], at]] != ends[i, end]:
+                at += 1
+            members[i, end] = places[queries[i], at]
+    return members
+
+
+@njit(nogil=True, cache=True)
+def _trimmed_sums(flat: Floats, size: int, cut: int, d: int) -> Floats:
+    """The sums of x = (radius / top) ** d - 1 and of x² over each query's kept radii, which are sorted."""
+    real, m = flat.dtype.type, (len(flat) - WIDTH) // size
+    sums, lanes = np.zeros((2, m)), np.empty(WIDTH, flat.dtype)
+    for lane in range(WIDTH):
+        lanes[lane] = lane
+    zero, one = splat(real(0)), splat(real(1))
+    least = splat(real(1e-15 ** (1 / d)))  # Smaller ratios add nothing, and underflow is slow.
+    for query in range(m):
+        start, stop = query * size + cut, (query + 1) * size - cut
+        if flat[stop - 1] == 0:
+            continue
+        inverse, first, second = splat(real(1) / flat[stop - 1]), zero, zero
+        for at in range(start, stop, WIDTH):
+            ratio = where(load(lanes, 0) < splat(real(stop - at)), load(flat, at) * inverse, one)
+            ratio = where(ratio < least, least, ratio)
+            power, exponent = one, d
+            while exponent > 1:
+                if exponent & 1:
+                    power = power * ratio
+                ratio, exponent = ratio * ratio, exponent >> 1
+            x = power * ratio - one
+            first, second = first + x, second + x * x
+        sums[0, query], sums[1, query] = total(first), total(second)
+    return sums
