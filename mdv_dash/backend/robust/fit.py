@@ -1,9 +1,8 @@
 """`robust_fit`: one entry to every estimator, with awkward columns and rows handled once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +10,9 @@ from numpy.typing import ArrayLike
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
-from mdv_dash.backend.robust import cutoffs, fqn, mcd, mve, s_estimator, wide
-from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
+from mdv_dash.backend.robust import wide
+from mdv_dash.backend.robust.ellipsoid import Ellipsoid
+from mdv_dash.backend.robust.estimate import estimate_shape
 from mdv_dash.backend.robust.standardise import (
     Columns,
     independent_columns,
@@ -21,15 +21,6 @@ from mdv_dash.backend.robust.standardise import (
     without_heaps,
 )
 from mdv_dash.backend.settings import ESTIMATORS
-
-RAW_ESTIMATES: dict[str, Callable[[Floats, Floats], RawFit]] = {
-    "mcd": mcd.estimate,
-    "mve": mve.estimate,
-    "s": s_estimator.estimate,
-    "fqn": fqn.estimate,
-}
-WILD = 5.0
-"""In a tied column, a value this many spreads out is left out of the fit."""
 
 
 @dataclass(frozen=True)
@@ -77,15 +68,6 @@ class RobustFit:
         return covariance * scale * scale[:, None]
 
 
-class _Estimate(NamedTuple):
-    shape: Ellipsoid | wide.ShrunkEllipsoid
-    support: Ints
-    cutoff: float
-    left_out: Ints = np.empty(0, np.intp)
-    left_out_cutoff: float = np.inf
-    note: str = ""
-
-
 def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None = None) -> RobustFit:
     """Fit a centre and a covariance to the majority of the rows of `X`, shape (n, p).
 
@@ -123,20 +105,12 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
         used, Z, fitted = used[independent], Z.compress(independent, 1), fitted.compress(independent, 1)
         loadings = _loadings(fitted, X[rows] - columns.centre)
 
-    floor, tied = columns.floor[used], columns.tied[used]
     with progress.stage(0.1, 0.95):
-        if len(rows) < (1 if method == "classical" else 2) * len(used) + 2:
-            estimate = _shrunk(fitted, method)
-        elif method == "classical":
-            everyone = np.arange(n)
-            shape = Ellipsoid.around(fitted, everyone, floor)
-            estimate = _Estimate(shape, everyone, cutoffs.for_fitted_rows(n, len(used)))
-        else:
-            estimate = _robust(fitted, method, floor, tied)
-            notes += _about(
-                "One value fills much of {}. Other values there count as far only if they are rare or large.",
-                labels[used[tied]],
-            )
+        estimate = estimate_shape(fitted, method, columns.floor[used], columns.commonest[used])
+    notes += _about(
+        "One value fills much of {}. Other values there count as far only if they are rare or large.",
+        labels[used[estimate.tied]],
+    )
     notes += [estimate.note] if estimate.note else []
 
     squared = estimate.shape.squared_distances(Z)
@@ -170,65 +144,6 @@ def as_matrix(X: ArrayLike) -> Floats:
     if not np.isfinite(matrix).all():
         raise TableError("This method needs finite numbers. Fill or drop the blank and infinite cells.")
     return matrix
-
-
-def _robust(Z: Floats, method: str, floor: Floats, tied: Bools) -> _Estimate:
-    """Find the majority in the untied columns, then refit it in all of them (Cerioli's rule)."""
-    n, p = Z.shape
-    grid = snapped(Z)
-    kept = np.count_nonzero(np.abs(grid[:, tied]) > WILD, axis=1) == 0
-    if kept.sum() < mcd.half(n, p):  # With many sparse columns, most rows are wild in one.
-        kept[:] = True
-    support: Ints = np.flatnonzero(kept)
-    note = ""
-    if not tied.all():
-        free = grid.compress(~tied, axis=1) if tied.any() else grid
-        raw = RAW_ESTIMATES[method](free, floor[~tied])
-        inside = raw.ellipsoid.squared_distances(free) <= raw.cutoff
-        kept = kept & inside if (kept & inside).sum() > p + 1 else inside
-        support = raw.support
-        if raw.ellipsoid.flat:
-            note = _exact_fit_note(free, support)
-        if raw.final and not tied.any():
-            return _Estimate(raw.ellipsoid, support, raw.cutoff, note=note)
-    k = int(kept.sum())
-    shape = Ellipsoid.around(Z, np.flatnonzero(kept), floor).inflated(
-        cutoffs.consistency(1 - cutoffs.ALPHA, p)
-    )
-    return _Estimate(
-        shape,
-        support,
-        cutoffs.for_fitted_rows(k, p),
-        np.flatnonzero(~kept),
-        cutoffs.for_other_rows(k, p),
-        note,
-    )
-
-
-def _shrunk(Z: Floats, method: str) -> _Estimate:
-    grid = snapped(Z)
-    kept: Ints = np.arange(len(Z))
-    support = kept
-    if method != "classical":
-        support = wide.core_rows(grid)
-        squared = wide.ShrunkEllipsoid.around(grid, support).left_out(grid)
-        kept = np.flatnonzero(squared <= wide.fence(squared))
-    shape = wide.ShrunkEllipsoid.around(Z, kept)
-    note = (
-        f"{len(Z):,} rows are too few to estimate how {Z.shape[1]:,} columns vary together, so the "
-        "covariance is shrunk towards independent columns. Trust the ranking more than the cutoff."
-    )
-    return _Estimate(shape, support, wide.fence(shape.left_out(Z)), note=note)
-
-
-def _exact_fit_note(Z: Floats, support: Ints) -> str:
-    offsets = Z - Z[support].mean(axis=0)
-    normal = np.linalg.eigh(offsets[support].T @ offsets[support])[1][:, 0]
-    off = np.count_nonzero(np.abs(offsets @ normal) > 1e-4)
-    return (
-        f"{len(Z) - off:,} rows obey one linear relation exactly and {off:,} do not. "
-        "Those are measured against the resolution of the columns, so they tend to rank highest."
-    )
 
 
 def _loadings(Z: Floats, offsets: Floats) -> Floats:

@@ -9,8 +9,6 @@ from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.robust import kernels
 
 MAD_TO_SIGMA = 1.4826
-TIED_SHARE = 0.4
-"""A column with one value in this share of the rows would collapse a fit to half of them."""
 HEAP_SHARE = 0.1
 """Copies of one row count for at most this share of a robust fit."""
 GRID = 2.0**-24
@@ -23,14 +21,14 @@ class Columns:
     centre: Floats
     scale: Floats
     """The MAD of the values that differ from the median; zero for a constant column."""
-    tied: Bools
+    commonest: Floats
+    """The share of the rows that hold the commonest value, where that is over a third."""
     floor: Floats
     """The least variance, in standardised units, that the column's resolution lets one claim."""
 
     @classmethod
     def of(cls, X: Floats) -> Self:
-        centre, scale, tied, floor = np.array([_describe(np.sort(column)) for column in X.T]).T.copy()
-        return cls(centre, scale, tied > 0, floor)
+        return cls(*np.array([_describe(np.sort(column)) for column in X.T]).T.copy())
 
     def standardise(self, X: Floats, used: Ints) -> Floats:
         with np.errstate(over="ignore"):
@@ -39,7 +37,7 @@ class Columns:
         return np.clip(Z, -LIMIT, LIMIT, out=Z)
 
 
-def _describe(ascending: Floats) -> tuple[float, float, bool, float]:
+def _describe(ascending: Floats) -> tuple[float, float, float, float]:
     n = len(ascending)
     centre = ascending[n // 2]
     rounding = 1e-14 * abs(centre) + 1e-12 * (ascending[-1 - n // 4] / 2 - ascending[n // 4] / 2)
@@ -51,17 +49,18 @@ def _describe(ascending: Floats) -> tuple[float, float, bool, float]:
 
     low, high = span(centre, rounding)
     if high - low == n:
-        return centre, 0.0, True, 0.0
+        return centre, 0.0, 1.0, 0.0
     stride = 1 + (n - (high - low)) // 4096
     departures = np.sort(np.concatenate([centre - ascending[:low:stride], ascending[high::stride] - centre]))
     scale = MAD_TO_SIGMA * departures[(len(departures) - 1) // 2]
     # A value that fills over a third of the column is one of its terciles.
     commonest = max(last - first for first, last in (span(ascending[i * n // 3], rounding) for i in (1, 2)))
-    if commonest >= max(3, TIED_SHARE * n):
-        return centre, scale, True, 1 / (MAD_TO_SIGMA**2 * n)  # As if one row had departed.
+    share = commonest / n if commonest > 2 else 0.0
+    if share >= 0.5:
+        return centre, scale, share, 1 / (MAD_TO_SIGMA**2 * n)  # As if one row had departed.
     first, last = span(centre, scale)
     distinct = 1 + np.count_nonzero(np.diff(ascending[first:last]) > rounding)
-    return centre, scale, False, max((2 / distinct) ** 2 / 12, 1e-8)  # The variance of rounding.
+    return centre, scale, share, max((2 / distinct) ** 2 / 12, 1e-8)  # The variance of rounding.
 
 
 def snapped(Z: Floats) -> Floats:
