@@ -8,11 +8,11 @@ import pandas as pd
 from mdv_dash.backend.arrays import Bools, Ints
 from mdv_dash.backend.tables.layout import Layout
 from mdv_dash.backend.tables.notes import counted, lines_named
-from mdv_dash.backend.tables.numbers import is_number, is_value
+from mdv_dash.backend.tables.spellings import is_number, is_value
 from mdv_dash.backend.tables.table import Draft, as_text
 
 _MOST_FOOTNOTES = 20
-_PROSE = re.compile(r"[#*†©]|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
+_PROSE = re.compile(r"[#*†©]|\W+$|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
 
 
 def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:

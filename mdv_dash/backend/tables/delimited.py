@@ -2,41 +2,36 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import tidy
-from mdv_dash.backend.tables.layout import HEAD_ROWS, Layout, find_layout
+from mdv_dash.backend.tables.layout import HEAD_ROWS, find_layout
 from mdv_dash.backend.tables.limits import check_shape
 from mdv_dash.backend.tables.notes import lines_named
+from mdv_dash.backend.tables.separator import NAMES, find_separator
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 
 _BLOCK = 4_000_000
-_SAMPLE = 20_000
-_SEPARATORS = {"tab": "\t", "space": " "}
 
 
 def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) -> Draft:
     """`done` tells how much of the file has been read."""
     opening = _next_block(text).lstrip("\ufeff")
-    separator = _separator(opening, settings.separator)
+    separator = find_separator(opening, settings.separator)
     parser = _Parser(separator, text)
     lines = io.StringIO(opening, newline="")
     head = list(islice(parser.records(lines, len(opening)), max(HEAD_ROWS, (settings.header or 0) + 50)))
     check_shape(0, max(map(len, head), default=0))
     layout = find_layout(head, settings.header)
-    if settings.separator is None:
-        _check_commas(head, layout, separator)
 
     parser.width, parser.line = len(layout.headings), layout.start
     blocks = [parser.irregular(head[layout.start :])]
@@ -49,7 +44,7 @@ def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) 
 
     draft = tidy(pa.concat_tables(blocks).to_pandas(use_threads=False), layout)
     _check_ragged(draft, parser, ends_cleanly=ending in "\r\n")
-    draft.assumed["separator"] = {char: name for name, char in _SEPARATORS.items()}.get(separator, separator)
+    draft.assumed["separator"] = NAMES.get(separator, separator)
     draft.point_is_decimal = separator in ", "
     return draft
 
@@ -62,34 +57,6 @@ def _next_line(text: TextIO) -> str:
     if len(line := text.readline(_BLOCK)) == _BLOCK:
         raise TableError(f"A line has over {_BLOCK:,} characters, so this is no table. Check the file.")
     return line
-
-
-def _separator(opening: str, setting: str | None) -> str:
-    if setting is not None:
-        separator = _SEPARATORS.get(setting, setting.replace("\\t", "\t"))
-        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-            raise SettingsError(f"separator must be one character, 'tab' or 'space', not {setting!r}.")
-        return separator
-    # The sniffer sees data rows, not the prose of a title, nor the spaces that align columns.
-    lines = [line for line in opening[: 10 * _SAMPLE].splitlines()[:HEAD_ROWS] if line.strip()]
-    sample = "\n".join(
-        re.sub(r" *([,;|\t]) *| +", lambda m: m[1] or " ", line.strip(" "))
-        for line in lines[len(lines) // 2 :]
-    )
-    dialect = clevercsv.Sniffer().sniff(sample[:_SAMPLE], delimiters=[",", ";", "\t", "|", " "])
-    return (dialect and dialect.delimiter) or ";"
-
-
-def _check_commas(head: list[list[str]], layout: Layout, separator: str) -> None:
-    """One column of numbers such as 1,5 looks just like two columns of whole numbers."""
-    rows = [",".join(cells) for cells in head[layout.start :] if cells]
-    unnamed = len(layout.headings) == 2 and (not layout.header or len(head[layout.header - 1]) == 1)
-    if separator == "," and unnamed and rows and all(re.fullmatch(r"-?[\d.]+(,\d+)?", row) for row in rows):
-        raise UnclearTable(
-            f"Line {layout.start + 1} is {rows[0]!r}, which could be two numbers or one with a comma in it. "
-            "Set the separator to ',' for two columns, or to ';' for one.",
-            "separator",
-        )
 
 
 class _Parser:

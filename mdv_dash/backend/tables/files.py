@@ -23,7 +23,7 @@ from mdv_dash.backend.tables.workbook import from_workbook
 _CHUNK = 1 << 16
 # With every encoding to choose from, a lone µ or € is too often taken for a letter of another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_JSON = re.compile(r'\s*(\[\s*[\[{\]]|\{\s*["}])')
+_JSON = re.compile(r'\s*((//|```).*\s*)?(\[\s*[\[{\]]|\{\s*["}])')
 _FORMATS = "CSV, TSV, Excel, Parquet or JSON"
 
 
@@ -32,16 +32,15 @@ def from_file(source: Any, settings: Settings) -> Draft:
     try:
         with ExitStack() as stack:
             file = _opened(source, stack)
-            size = file.seek(0, io.SEEK_END)
-            check_bytes(size)
+            check_bytes(file.seek(0, io.SEEK_END))
             if _starts_with(file, b"\x1f\x8b"):
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
-                size = _unpacked_size(file)
+            size, sample = _survey(file)
             if _starts_with(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
                 return from_workbook(file, size, settings)
             if _starts_with(file, b"PAR1\x15"):
                 return from_parquet(file)
-            return _from_text(file, size, settings)
+            return _from_text(file, size, sample, settings)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise TableError("This gzip file is damaged or cut off. Compress or copy it again.") from None
     except OSError as error:
@@ -71,23 +70,23 @@ def _starts_with(file: IO[bytes], *signatures: bytes) -> bool:
     return start.startswith(signatures)
 
 
-def _unpacked_size(file: IO[bytes]) -> int:
-    """Unpack and discard, so that a file past the limit is refused without being held in memory."""
-    while file.read(16 * _CHUNK):
+def _survey(file: IO[bytes]) -> tuple[int, bytes]:
+    """The unpacked size, and the first chunk in which encodings would differ. Nothing more is kept."""
+    sample, plain = b"", True
+    while chunk := file.read(_CHUNK):
+        if not sample or (plain and not chunk.isascii()):
+            sample, plain = chunk, chunk.isascii() and b"\0" not in chunk
         check_bytes(file.tell())
         progress.report(0)
-    return file.tell()
-
-
-def _from_text(file: IO[bytes], size: int, settings: Settings) -> Draft:
-    if not size:
+    if not sample:
         raise TableError("The file is empty. Check that it is the right one.")
-    encoding = (
-        settings.encoding or chardet.detect(_telling_chunk(file), include_encodings=_ENCODINGS)["encoding"]
-    )
+    return file.tell(), sample
+
+
+def _from_text(file: IO[bytes], size: int, sample: bytes, settings: Settings) -> Draft:
+    encoding = settings.encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise TableError(f"This file is neither text nor a table in a known format. Save it as {_FORMATS}.")
-    file.seek(0)
     try:
         text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
@@ -111,10 +110,3 @@ def _from_text(file: IO[bytes], size: int, settings: Settings) -> Draft:
     if not name.startswith(("utf", "ascii")):
         draft.notes.insert(0, f"The text is read as {name}. If letters look wrong, set another encoding.")
     return draft
-
-
-def _telling_chunk(file: IO[bytes]) -> bytes:
-    """The first part of the file that is not plain ASCII, where encodings differ."""
-    first = file.read(_CHUNK)
-    file.seek(0)
-    return next((c for c in iter(lambda: file.read(_CHUNK), b"") if not c.isascii() or b"\0" in c), first)

@@ -7,22 +7,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.tables.notes import lines_named
-from mdv_dash.backend.tables.numbers import is_number, is_value
+from mdv_dash.backend.tables.spellings import SIGN, UNIT, is_number, is_value
 from mdv_dash.backend.tables.table import UnclearTable, as_text
 
 HEAD_ROWS = 300
 """The header is looked for in this many rows."""
 
 _STEADY_ROWS = 5
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|\S{0,8}[/%‰°µμ²³^$€£Ω]\S{0,10}|[-–1]|units?:?|pp[mbt]|a\.u\.|n/?a|pH"
-    r"|[numcdhkMG]?(m[23]?|g|l|L|s|mol|M|Pa|bar|V|A|W|Wh|J|N|Hz|S|B|cal)|[KCFhdt]|min|sec|hrs?|days?|y|yrs?|years?"
-    r"|in|ft|lbs?|oz|psi|rpm|bpm|mmHg|deg ?[CF]?|dB|NTU|counts?|pcs|USD|EUR|GBP"
-)
+_UNIT = re.compile(rf"{UNIT}|{SIGN}|[(\[].*[)\]]|\S{{0,8}}[/°²³^]\S{{0,10}}|[-–1]|units?:?|a\.u\.|pH")
 
 
 @dataclass(frozen=True)
@@ -133,8 +128,8 @@ def _worth_as_header(row: _Row, data: _Row) -> tuple[bool, bool, int]:
 
 def _has_numbers_for_names(row: _Row, below: list[_Row], numeric: list[int]) -> bool:
     """Years, wavelengths or 0, 1, 2: evenly spaced along the row, and unlike the numbers under them."""
-    grid = pd.DataFrame([other.cells for other in (row, *below[:30])]).reindex(columns=numeric)
-    values = grid.map(lambda cell: _rough_number(as_text(cell))).to_numpy(float)
+    padded = [dict(enumerate(other.cells)) for other in (row, *below[:30])]
+    values = np.array([[_rough_number(cells.get(place, "")) for place in numeric] for cells in padded])
     values = values[:, np.isfinite(values[0])]
     names, data = values[0], values[1:]
     if not len(data) or not len(names):

@@ -1,6 +1,7 @@
 """Read numbers as people write them: 1.234,5 or 1,234.5 or 12 % or ($40) or n/a."""
 
 import re
+import statistics
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -12,28 +13,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.tables.spellings import (
+    GAP,
+    INFINITE,
+    MISSING,
+    NO_READING,
+    NUMBER,
+    SIGN,
+    YES_NO,
+    is_value,
+    unit_in,
+)
 from mdv_dash.backend.tables.table import as_text
 
-MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none"}
-    | {"nil", "missing", "unknown", "(blank)", "k.a.", "\\n", "-", "--", "---", "–", "—", ".", "..", "?"}
-)
-_YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-
-# These patterns mean the same to Python's `re` and to Arrow's RE2.
-_SIGN = r"[%‰°$€£¥₹₩₽₺₪¢]"
-_UNIT = rf"(?:US|R|A|C|NZ|HK)\$|{_SIGN}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|kr)\b|zł|Kč"
-_GAP = "[ '’\u00a0\u202f\u2009]"
-_SPELLING = {
-    mark: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group}]|{_GAP})\d{{3}})+"
-    rf"|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}})"  # 12,34,567 as in India
-    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-    for mark, group in (".,", ",.")
-}
-_INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
-# What instruments and spreadsheets write where a number should be.
-_NO_READING = r"(?i)^(?:[<>≤≥]=?\s*(?:[-+\d.,e]+|lo[dq]|[dr]l)\s*%?|n\.?\s?d\.?|b\.?d\.?l\.?|#[a-z/0]+[!?])$"
-_NUMBER = re.compile(rf"\(?(?:{_SPELLING['.']}|{_SPELLING[',']})\)?")
 _NO_TEXTS = pd.Series([], dtype=str)
 
 
@@ -75,23 +67,6 @@ class Reading:
             self.whole = bool(self.whole or (grouped.any() and not self.marks))
 
 
-def is_number(cell: object) -> bool:
-    text = re.sub(_UNIT, "", as_text(cell)).replace("−", "-").strip()
-    return bool(_NUMBER.fullmatch(text))
-
-
-def is_value(cell: object) -> bool:
-    """Whether the cell could stand in a column of numbers."""
-    text = as_text(cell)
-    return (
-        is_number(text) or text.lower() in MISSING or any(re.match(p, text) for p in (_NO_READING, _INFINITE))
-    )
-
-
-def is_word(cell: object) -> bool:
-    return isinstance(cell, str) and not is_value(cell)
-
-
 def read_numbers(cells: pd.Series) -> Reading | None:
     """The column as numbers, or None if it holds something else."""
     kind = cells.dtype.kind
@@ -125,15 +100,15 @@ def _from_objects(cells: pd.Series) -> Reading | None:
 
 def _from_text(text: pa.ChunkedArray) -> Reading | None:
     glimpse = _glimpse(text)
-    if glimpse and all(cell.lower() in _YES_NO for cell in glimpse):
-        answers = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas().map(_YES_NO)
+    if glimpse and all(cell.lower() in YES_NO for cell in glimpse):
+        answers = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas().map(YES_NO)
         return Reading(answers.to_numpy(np.float64), whole=True, yes_no=True)
     if sum(map(is_value, glimpse)) < len(glimpse) / 4:
         return None
     try:
         return _from_plain(text, glimpse)
     except pa.ArrowInvalid:
-        return _from_spelled(pc.utf8_trim_whitespace(text))
+        return _from_spelled(pc.utf8_trim_whitespace(text), glimpse)
 
 
 def _glimpse(text: pa.ChunkedArray) -> list[str]:
@@ -146,17 +121,17 @@ def _glimpse(text: pa.ChunkedArray) -> list[str]:
 def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
     """The quick way, for numbers as programs write them."""
     values = pc.cast(text, pa.float64()).to_numpy()
-    if any("." in cell and not re.fullmatch(_SPELLING[","], cell) for cell in glimpse):
+    if any("." in cell and not re.fullmatch(NUMBER[","], cell) for cell in glimpse):
         return Reading(values, whole=False, marks=Counter({".": len(text)}))
-    if not pc.any(pc.match_substring(text, ".")).as_py():
-        return Reading(values, whole=_all_whole(values), padded=_is_padded(text))
-    return _from_spelled(text) or Reading(values, whole=False)
+    if not _matches(text, "[.eE]").any():
+        return Reading(values, whole=True, padded=_is_padded(text))
+    return _from_spelled(text, glimpse) or Reading(values, whole=False)
 
 
-def _from_spelled(text: pa.ChunkedArray) -> Reading | None:
-    bare, unit = _without_signs(text)
-    point, comma = (_matches(bare, f"^(?:{_SPELLING[mark]})$") for mark in ".,")
-    number, infinite = point | comma, _matches(bare, _INFINITE)
+def _from_spelled(text: pa.ChunkedArray, glimpse: list[str]) -> Reading | None:
+    bare, unit = _without_signs(text, glimpse)
+    point, comma = (_matches(bare, f"^(?:{NUMBER[mark]})$") for mark in ".,")
+    number, infinite = point | comma, _matches(bare, INFINITE)
     blank = pc.is_in(pc.utf8_lower(text.fill_null("")), pa.array(MISSING, text.type)).to_numpy()
     other = ~(number | infinite | blank)
     unreadable = text.filter(other).to_pandas().set_axis(np.flatnonzero(other))
@@ -171,12 +146,12 @@ def _from_spelled(text: pa.ChunkedArray) -> Reading | None:
         pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."),
         pc.replace_substring(bare, ",", ""),
     )
-    if _matches(plain, _GAP).any():
-        plain = pc.replace_substring_regex(plain, _GAP, "")
+    if _matches(plain, GAP).any():
+        plain = pc.replace_substring_regex(plain, GAP, "")
     values = pc.cast(pc.if_else(number, plain, None), pa.float64()).to_numpy()
     return Reading(
         np.where(infinite, np.inf, values),
-        whole=not unit and _all_whole(values) and not (number & _matches(plain, r"\.")).any(),
+        whole=not unit and not (number & _matches(plain, "[.eE]")).any(),
         unit=unit,
         padded=_is_padded(text),
         unreadable=unreadable,
@@ -186,21 +161,28 @@ def _from_spelled(text: pa.ChunkedArray) -> Reading | None:
     )
 
 
-def _without_signs(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
-    """Take off percent and currency signs, and spell every minus in the plain way."""
-    marked = _matches(text, r"[^-+\d.,]|-$")
-    if not marked.any():
+def _without_signs(text: pa.ChunkedArray, glimpse: list[str]) -> tuple[pa.ChunkedArray, str]:
+    """Take off the column's unit and percent or currency signs, and spell every minus in the plain way."""
+    if not _matches(text, r"[^-+\d.,]|-$").any():
         return text, ""
-    found = pc.extract_regex(text.filter(marked), f"(?P<unit>{_UNIT})").drop_null().combine_chunks()
-    unit = " or ".join(sorted(pc.unique(found.field("unit")).to_pylist()))
-    bare = pc.replace_substring_regex(text, rf"{_GAP}*(?:{_UNIT}){_GAP}*|^'", "") if unit else text
-    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([\d.,]+)-$|^[−–] ?(.+)$", r"-\1\2\3")
-    return pc.replace_substring(bare, "−", "-"), unit
+    # Only the usual unit: "2 g" among milligrams must stay unreadable.
+    unit = statistics.mode(map(unit_in, glimpse)) if glimpse else ""
+    if unit:
+        text = pc.replace_substring_regex(text, rf"([\d.]){GAP}*{unit}$", r"\1")
+    if (signed := _matches(text, SIGN)).any():
+        found = pc.extract_regex(text.filter(signed), f"(?P<sign>{SIGN})").combine_chunks().field("sign")
+        unit = unit or " or ".join(sorted(pc.unique(found).to_pylist()))
+        text = pc.replace_substring_regex(text, f"{GAP}*(?:{SIGN}){GAP}*", "")
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-")
+    if _matches(text, r"^\(|-$|^- ").any():
+        text = pc.replace_substring_regex(text, r"^\((.+)\)$|^([\d.,]+)-$|^- (.+)$", r"-\1\2\3")
+    return text, unit
 
 
 def _mostly_numbers(numbers: int, others: pd.Series) -> bool:
     """Numbers with a few remarks among them, as against codes of which some happen to be digits."""
-    words = others[~others.str.match(_NO_READING)]
+    words = others[~others.str.match(NO_READING)]
     return numbers > len(words) and words.nunique() <= max(4, numbers / 10)
 
 
@@ -209,8 +191,8 @@ def _matches(text: pa.ChunkedArray, pattern: str) -> Bools:
 
 
 def _is_padded(text: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.starts_with(text, "0")).as_py() and _matches(text, r"^0\d+$").any())
-
-
-def _all_whole(values: Floats) -> bool:
-    return not (np.floor(values) < values).any()
+    """Leading zeros as a habit, not as one slip among counts."""
+    padded = _matches(text, r"^0\d+$")
+    return bool(
+        padded.any() and (padded.mean() > 0.1 or pc.count_distinct(pc.binary_length(text)).as_py() == 1)
+    )

@@ -17,8 +17,9 @@ from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory
 from mdv_dash.backend.tables.notes import column_notes, counted, listed
-from mdv_dash.backend.tables.numbers import MISSING, Reading, is_word, read_numbers
+from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import Choice, assign_roles
+from mdv_dash.backend.tables.spellings import MISSING, is_word
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
 from mdv_dash.backend.tables.totals import count_summary_rows
 

@@ -44,7 +44,7 @@ def assign_roles(
     words = {name: _words(heading) for name, heading in zip(cells, headings, strict=True)}
     roles = {
         name: _of_numbers(readings[name], words[name], place == 0)
-        if name in readings
+        if name in readings and not isinstance(cells[name].dtype, pd.CategoricalDtype)
         else _of_text(cells[name])
         for place, name in enumerate(cells)
     }
@@ -97,6 +97,8 @@ def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
     role = Role.ID if distinct >= 0.8 * len(reading.values) else Role.LABEL
     if reading.padded:
         return Choice(role, "codes with leading zeros")
+    if values.min() >= 1e11 and np.ptp(np.floor(np.log10(values))) == 0:
+        return Choice(role, "long codes")
     if named and values.min() >= 0:
         return Choice(role, "named like a code")
     if role == Role.ID and values.min() >= 0 and (_INDEX_NAME if first else _PANDAS_INDEX).fullmatch(words):

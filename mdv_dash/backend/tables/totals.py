@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.tables.numbers import Reading, is_word
+from mdv_dash.backend.tables.numbers import Reading
+from mdv_dash.backend.tables.spellings import is_word
 from mdv_dash.backend.tables.table import as_text
 
 _MOST_ROWS = 8
