@@ -43,6 +43,9 @@ class Ellipsoid:
             log_det=self.log_det + len(self.centre) * np.log(factor),
         )
 
+    def sphered(self, Z: Floats) -> Floats:
+        return (Z - self.centre) @ self.whitener.T
+
     def squared_distances(self, Z: Floats) -> Floats:
         return kernels.squared_distances(Z, self.centre, self.whitener)
 

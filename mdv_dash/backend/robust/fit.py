@@ -16,9 +16,8 @@ from mdv_dash.backend.robust.estimate import estimate_shape
 from mdv_dash.backend.robust.standardise import (
     Columns,
     independent_columns,
-    row_order,
+    rows_to_fit,
     snapped,
-    without_heaps,
 )
 from mdv_dash.backend.settings import ESTIMATORS
 
@@ -45,8 +44,15 @@ class RobustFit:
 
     def distances_of(self, points: ArrayLike) -> Floats:
         """The distances of other rows, given with all p columns."""
+        return np.sqrt(self._shape.squared_distances(self._standardised(points)))
+
+    def sphered(self, points: ArrayLike) -> Floats:
+        """Rows in coordinates in which the fit has mean 0 and covariance I. Their lengths are distances."""
+        return self._shape.sphered(self._standardised(points))
+
+    def _standardised(self, points: ArrayLike) -> Floats:
         rows = np.asarray(points, float).reshape(-1, len(self._columns.centre))
-        return np.sqrt(self._shape.squared_distances(self._columns.standardise(rows, self.used)))
+        return self._columns.standardise(rows, self.used)
 
     @cached_property
     def location(self) -> Floats:
@@ -92,11 +98,10 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
         return RobustFit(method, np.zeros(n), nowhere, 1.0, ~nowhere, used, notes, columns, point, None)
 
     Z = columns.standardise(X, used)
-    order, runs = row_order(snapped(Z))
+    rows = rows_to_fit(snapped(Z), thin_heaps=method != "classical")
     progress.report(0.05)
-    rows = order if method == "classical" else without_heaps(order, runs)
     if len(rows) < n:
-        notes.append(f"One row occurs {runs.max():,} times. Only some of its copies count towards the fit.")
+        notes.append(f"The fit leaves out {n - len(rows):,} copies of much repeated rows.")
         columns = Columns.of(X[rows])
         Z = columns.standardise(X, used)
     fitted, loadings = Z.take(rows, axis=0), None

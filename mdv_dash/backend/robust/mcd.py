@@ -26,7 +26,7 @@ def half(n: int, p: int) -> int:
 
 
 def sample(Z: Floats, size: int) -> Floats:
-    """Evenly spaced rows. `Z` is sorted along a direction, so this is a stratified sample."""
+    """Evenly spaced rows. `Z` is sorted, so this is a stratified sample."""
     return Z if len(Z) <= size else Z[((np.arange(size) + 0.5) * (len(Z) / size)).astype(np.intp)]
 
 

@@ -14,9 +14,9 @@ STEPS = 3
 FINALISTS = 5
 
 
-def _cover(Z: Floats, centre: Floats, whitener: Floats) -> tuple[float, Ints]:
-    """The squared radius at which an ellipsoid covers half of the rows, and those rows."""
-    rows = np.empty(mcd.half(*Z.shape), np.intp)
+def _cover(Z: Floats, centre: Floats, whitener: Floats, count: int = 0) -> tuple[float, Ints]:
+    """The squared radius at which an ellipsoid covers `count` rows, by default half, and those rows."""
+    rows = np.empty(count or len(Z) // 2 + 1, np.intp)
     return max(kernels.smallest(kernels.squared_distances(Z, centre, whitener), rows), 1e-12), rows
 
 
@@ -25,7 +25,7 @@ def _log_volume(Z: Floats, centre: Floats, whitener: Floats) -> float:
 
 
 def estimate(Z: Floats, floor: Floats) -> RawFit:
-    n, p = Z.shape
+    (n, p), h = Z.shape, mcd.half(*Z.shape)
     rows = mcd.first_sample(Z)
     candidates = mcd.Candidates.start(rows, 1500, floor)
     volumes, subsets = [], []
@@ -39,9 +39,9 @@ def estimate(Z: Floats, floor: Floats) -> RawFit:
     finalists = [subsets[i] for i in np.unique(volumes, return_index=True)[1][:FINALISTS]]
     shapes = [Ellipsoid.around(rows, subset, floor) for subset in finalists]
     if n > len(rows):  # A shape from the sample is too rough for the whole table.
-        finalists = [_cover(Z, shape.centre, shape.whitener)[1] for shape in shapes]
+        finalists = [_cover(Z, shape.centre, shape.whitener, h)[1] for shape in shapes]
         shapes = [Ellipsoid.around(Z, subset, floor) for subset in finalists]
     best = np.argmin([_log_volume(Z, shape.centre, shape.whitener) for shape in shapes])
-    shape, h = shapes[best], mcd.half(n, p)
-    factor = _cover(Z, shape.centre, shape.whitener)[0] / cutoffs.chi_square(p, 1 - min(h, n - 0.5) / n)
+    shape = shapes[best]
+    factor = _cover(Z, shape.centre, shape.whitener, h)[0] / cutoffs.chi_square(p, 1 - min(h, n - 0.5) / n)
     return RawFit(shape.inflated(factor), finalists[best], cutoffs.for_raw_mcd(n, p, h))

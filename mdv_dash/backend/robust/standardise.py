@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.neighbors.order import canonical_order, copy_counts
 from mdv_dash.backend.robust import kernels
 
 MAD_TO_SIGMA = 1.4826
 HEAP_SHARE = 0.1
-"""Copies of one row count for at most this share of a robust fit."""
+"""Copies of one row count for at most this share of a robust fit, which would else shrink onto them."""
 GRID = 2.0**-24
 LIMIT = 1e100
 """Standardised values stop here, so that squared distances stay finite."""
@@ -71,27 +72,18 @@ def snapped(Z: Floats) -> Floats:
     return grid
 
 
-def row_order(grid: Floats) -> tuple[Ints, Ints]:
-    """An order that depends on the rows' values alone, and the sizes of its runs of copies.
-
-    Rows are sorted along a fixed oblique direction. Unlike a hash, this survives a change of units.
-    """
-    direction = np.random.default_rng(0).uniform(1, 2, grid.shape[1])
-    key = np.einsum("ij,j->i", np.arcsinh(grid) if np.abs(grid).max() > 1e6 else grid, direction)
-    order = np.argsort(key)
-    return order, np.diff(np.flatnonzero(np.r_[True, np.diff(key[order]) > 0, True]))
-
-
-def without_heaps(order: Ints, runs: Ints) -> Ints:
-    """`order` with large heaps of copies thinned, since a robust fit would shrink onto them."""
-    cap = int(runs.max())
-    if len(runs) < 2 / HEAP_SHARE:  # With so few different rows, the counts are the data.
+def rows_to_fit(grid: Floats, thin_heaps: bool) -> Ints:
+    """The rows in an order set by their values, and without large heaps of copies if so asked."""
+    order = canonical_order(grid)
+    if not thin_heaps:
         return order
-    while cap > (allowed := max(5, int(HEAP_SHARE * np.minimum(runs, cap).sum()))):
+    starts, counts = copy_counts(grid.take(order, axis=0))
+    if len(counts) < 2 / HEAP_SHARE:  # With so few different rows, the counts are the data.
+        return order
+    cap = int(counts.max())
+    while cap > (allowed := max(5, int(HEAP_SHARE * np.minimum(counts, cap).sum()))):
         cap = allowed
-    if cap == runs.max():
-        return order
-    return order[np.arange(len(order)) - np.repeat(np.cumsum(runs) - runs, runs) < cap]
+    return order[np.arange(len(order)) - np.repeat(starts, counts) < cap]
 
 
 def independent_columns(Z: Floats) -> Bools:

@@ -41,10 +41,13 @@ class ShrunkEllipsoid:
     def covariance(self) -> Floats:
         return self.axes.T @ self.axes + self.rho * np.eye(len(self.centre))
 
-    def squared_distances(self, Z: Floats) -> Floats:
+    def sphered(self, Z: Floats) -> Floats:
         offsets = Z - self.centre
-        explained = (offsets @ self.axes.T / np.sqrt(self.rho + (self.axes**2).sum(axis=1))) ** 2
-        return np.maximum((offsets**2).sum(axis=1) - explained.sum(axis=1), 0) / self.rho
+        root, roots = np.sqrt(self.rho), np.sqrt(self.rho + (self.axes**2).sum(axis=1))
+        return (offsets - (offsets @ self.axes.T / (roots * (roots + root))) @ self.axes) / root
+
+    def squared_distances(self, Z: Floats) -> Floats:
+        return (self.sphered(Z) ** 2).sum(axis=1)
 
     def left_out(self, Z: Floats) -> Floats:
         """Each row's squared distance to the fit without it (Sherman-Morrison)."""
