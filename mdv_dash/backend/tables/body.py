@@ -75,7 +75,8 @@ def _comments(cells: pd.DataFrame, headings: list[str]) -> Bools:
     """Comment lines among the data, and the headers of files that were joined."""
     first = cells.iloc[:, 0].astype(str)
     remarks = (first.str.startswith("# ") | (first.fillna("") == headings[0])).to_numpy(copy=True)
-    suspects = np.flatnonzero(remarks)
+    if not len(suspects := np.flatnonzero(remarks)):
+        return remarks
     texts = cells.iloc[suspects].astype(str).fillna("")
     repeated = texts.apply(lambda column: column.str.strip()).eq(headings).all(axis=1)
     remarks[suspects] = repeated | texts.iloc[:, 0].str.match(r"# \D")

@@ -1,4 +1,8 @@
-"""CSV, TSV and other delimited text, in blocks, so that memory stays near the size of the file."""
+"""CSV, TSV and other delimited text, in blocks, so that memory stays near the size of the file.
+
+Arrow parses the regular blocks. Python's slower reader takes the opening and any irregular block,
+because it can say which line is wrong.
+"""
 
 import csv
 import io
@@ -16,115 +20,127 @@ from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import tidy
 from mdv_dash.backend.tables.layout import HEAD_ROWS, find_layout
 from mdv_dash.backend.tables.limits import check_shape
-from mdv_dash.backend.tables.notes import lines_named
+from mdv_dash.backend.tables.notes import counted, lines_named
 from mdv_dash.backend.tables.separator import NAMES, find_separator
 from mdv_dash.backend.tables.table import Draft, UnclearTable
+from mdv_dash.backend.tables.threads import in_order
 
-_BLOCK = 4_000_000
+_BLOCK = 2_000_000
+_LONGEST_LINE = 4_000_000
 
 
 def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) -> Draft:
     """`done` tells how much of the file has been read."""
     opening = _next_block(text).lstrip("\ufeff")
-    separator = find_separator(opening, settings.separator)
-    parser = _Parser(separator, text)
+    parser = _Parser(find_separator(opening, settings.separator))
     lines = io.StringIO(opening, newline="")
-    head = list(islice(parser.records(lines, len(opening)), max(HEAD_ROWS, (settings.header or 0) + 50)))
+    head = list(islice(parser.records(lines), max(HEAD_ROWS, (settings.header or 0) + 50)))
     check_shape(0, max(map(len, head), default=0))
+    if parser.unfinished and not head:
+        raise _open_quote(1)
     layout = find_layout(head, settings.header)
 
-    parser.width, parser.line = len(layout.headings), layout.start
-    blocks = [parser.irregular(head[layout.start :])]
-    block, ending = lines.read(), opening[-1]
-    while block or (block := _next_block(text)):
-        check_shape(parser.line - layout.start + block.count("\n" if "\n" in block else "\r"), parser.width)
-        blocks.append(parser.block(block))
-        block, ending = "", block[-1]
+    parser.begin(layout.start, len(layout.headings))
+    tables, ending = [parser.columns_of(head[layout.start :])], opening[-1]
+    blocks = filter(None, chain([lines.read()], iter(lambda: _next_block(text), "")))
+    for block, table in in_order(parser.regular, blocks):
+        if table is None or parser.unfinished:
+            table = parser.columns_of(parser.records(io.StringIO(parser.unfinished + block, newline="")))
+        else:
+            parser.line += len(table)
+        tables.append(table)
+        ending = block[-1]
+        check_shape(parser.line - layout.start, parser.width)
         progress.report(done())
+    if parser.unfinished:
+        raise _open_quote(parser.line + 1)
 
-    draft = tidy(pa.concat_tables(blocks).to_pandas(use_threads=False), layout)
+    draft = tidy(pa.concat_tables(tables).to_pandas(use_threads=False), layout)
     _check_ragged(draft, parser, ends_cleanly=ending in "\r\n")
-    draft.assumed["separator"] = NAMES.get(separator, separator)
-    draft.point_is_decimal = separator in ", "
+    draft.assumed["separator"] = NAMES.get(parser.separator, parser.separator)
+    draft.point_is_decimal = parser.separator in ", "
     return draft
 
 
 def _next_block(text: TextIO) -> str:
-    return text.read(_BLOCK) + _next_line(text)
-
-
-def _next_line(text: TextIO) -> str:
-    if len(line := text.readline(_BLOCK)) == _BLOCK:
-        raise TableError(f"A line has over {_BLOCK:,} characters, so this is no table. Check the file.")
-    return line
+    block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
+    if len(rest) == _LONGEST_LINE:
+        raise TableError(
+            f"A line has over {_LONGEST_LINE:,} characters, so this is no table. Check the file."
+        )
+    return block + rest
 
 
 class _Parser:
-    """Turns blocks of text into columns of text, and keeps count of lines with too few or too many cells."""
+    """Turns blocks of text into columns of text, and lists the lines with too few or too many cells."""
 
-    def __init__(self, separator: str, text: TextIO) -> None:
-        self.separator, self.text = separator, text
-        self.width = self.line = 0
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        self.unfinished = ""  # a record whose quoted cell runs on into the next block
         self.short: list[int] = []
         self.long: list[int] = []
+        self.begin(0, 0)
 
-    def block(self, block: str) -> pa.Table:
-        """Arrow is quick on regular rows; Python's reader can say what is wrong with the others."""
+    def begin(self, line: int, width: int) -> None:
+        self.line, self.width = line, width
+        self.schema = pa.schema((str(place), pa.large_string()) for place in range(width))
+
+    def regular(self, block: str) -> pa.Table | None:
+        """The block's columns, if each line is one full row. Safe to call from any thread."""
+        content = block.encode()
+        end = ord("\n" if "\n" in block else "\r")
+        lines = np.count_nonzero(np.frombuffer(content, np.uint8) == end) + (block[-1] not in "\r\n")
+        loose_quotes = '"' in block and (block.count('"') % 2 or f'{self.separator} "' in block)
+        if loose_quotes or lines * self.width > 4 * len(block):
+            return None
         try:
             table = arrow_csv.read_csv(
-                pa.BufferReader(block.encode()),
+                pa.BufferReader(content),
                 arrow_csv.ReadOptions(
-                    use_threads=False, block_size=8 * _BLOCK, column_names=self._schema.names
+                    use_threads=False, block_size=len(content) + 1, column_names=self.schema.names
                 ),
                 arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
-                    check_utf8=False, column_types=self._schema, null_values=[""], strings_can_be_null=True
+                    check_utf8=False, column_types=self.schema, null_values=[""], strings_can_be_null=True
                 ),
             )
         except pa.ArrowInvalid:
-            table = None
-        if table is None or ('"' in block and _has_loose_quotes(block, self.separator, len(table))):
-            return self.irregular(self.records(io.StringIO(block, newline=""), len(block)))
-        self.line += len(table)
-        return table
+            return None
+        return table if len(table) == lines else None
 
-    def records(self, lines: io.StringIO, size: int) -> Iterator[list[str]]:
-        """The records that begin in `lines`. The last one may run on into the rest of the file."""
+    def records(self, lines: Iterable[str]) -> Iterator[list[str]]:
         raw: list[str] = []
+        self.unfinished = ""
 
         def remembered() -> Iterator[str]:
-            for line in chain(lines, iter(lambda: _next_line(self.text), "")):
+            for line in lines:
                 raw.append(line)
                 yield line.strip(" \r\n") + "\n" if self.separator == " " else line
+            self.unfinished = "".join(raw)
 
-        reader = csv.reader(remembered(), delimiter=self.separator, skipinitialspace=True)
-        line = self.line
-        while lines.tell() < size:
-            line += 1
-            raw.clear()
-            try:
-                cells = next(reader)
-                if len(raw) > 1 or (raw[0].count('"') % 2 and not raw[0].endswith(("\r", "\n"))):
-                    # A stray quote would swallow the rows after it.
+        number = self.line + 1
+        try:
+            for cells in csv.reader(remembered(), delimiter=self.separator, skipinitialspace=True):
+                if self.unfinished:
+                    return
+                if len(raw) > 1:  # strictly, or two stray quotes would swallow the rows between them
                     next(csv.reader(raw, delimiter=self.separator, skipinitialspace=True, strict=True))
-            except csv.Error:
-                raise TableError(
-                    f"Line {line} opens a quote that is not closed, or has a cell of over "
-                    f"{csv.field_size_limit():,} characters. Mend that line; the file may have been cut off."
-                ) from None
-            yield cells
+                raw.clear()
+                number += 1
+                yield cells
+        except csv.Error:
+            raise _open_quote(number) from None
 
-    def irregular(self, records: Iterable[list[str]]) -> pa.Table:
+    def columns_of(self, records: Iterable[list[str]]) -> pa.Table:
         rows = []
         for cells in records:
             self.line += 1
-            if len(cells) != self.width:
-                cells = self._fitted(cells)
-            rows.append(cells)
+            rows.append(cells if len(cells) == self.width else self._fitted(cells))
         columns = zip(*rows, strict=True) if rows else [()] * self.width
-        return pa.table([[cell or None for cell in column] for column in columns], schema=self._schema)
+        return pa.table([[cell or None for cell in column] for column in columns], schema=self.schema)
 
     def _fitted(self, cells: list[str]) -> list[str]:
+        check_shape(self.line, self.width)
         if "".join(cells[self.width :]).strip():
             self.long.append(self.line)
             return [*cells[: self.width - 1], self.separator.join(cells[self.width - 1 :])]
@@ -132,24 +148,25 @@ class _Parser:
             self.short.append(self.line)
         return (cells + [""] * self.width)[: self.width]
 
-    @property
-    def _schema(self) -> pa.Schema:
-        return pa.schema((str(place), pa.large_string()) for place in range(self.width))
 
-
-def _has_loose_quotes(block: str, separator: str, rows: int) -> bool:
-    """Whether quotes span lines or follow a space, neither of which Arrow checks."""
-    lines = block.count("\n" if "\n" in block else "\r") + (block[-1] not in "\r\n")
-    return rows != lines or block.count('"') % 2 == 1 or (separator != " " and f'{separator} "' in block)
+def _open_quote(line: int) -> TableError:
+    return TableError(
+        f"Line {line} opens a quote that is not closed, or has a cell of over "
+        f"{csv.field_size_limit():,} characters. Mend that line; the file may have been cut off."
+    )
 
 
 def _check_ragged(draft: Draft, parser: _Parser, ends_cleanly: bool) -> None:
     data = draft.lines[~draft.remarks]
-    long, short = (data[np.isin(data, lines)] for lines in (parser.long, parser.short))
+    long, short = (
+        np.intersect1d(data, lines, assume_unique=True) if lines else data[:0]
+        for lines in (parser.long, parser.short)
+    )
     if len(long):
         raise UnclearTable(
-            f"The table has {parser.width} columns, but there are more cells in {lines_named(long)}. "
-            f"Put quotes around any cell that contains {parser.separator!r}, or set another separator.",
+            f"The table has {counted(parser.width, 'column')}, but there are more cells in "
+            f"{lines_named(long)}. Put quotes around any cell that contains {parser.separator!r}, "
+            "or set another separator.",
             "separator",
         )
     if len(short) == 1 and short[0] == parser.line and not ends_cleanly:

@@ -3,9 +3,9 @@
 import re
 import statistics
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ from mdv_dash.backend.tables.spellings import (
 )
 from mdv_dash.backend.tables.table import as_text
 
+_BLANKS = pa.array(
+    {"NaN", "NaT", "k.A."} | {case(m) for m in MISSING for case in (str, str.upper, str.title)}
+)
 _NO_TEXTS = pd.Series([], dtype=str)
 
 
@@ -44,6 +47,8 @@ class Reading:
     """The texts that are neither numbers nor blanks, indexed by position."""
     marks: Counter[str] = field(default_factory=Counter)
     """How many cells make sense with only this decimal mark."""
+    hasty: bool = False
+    """Points were taken for decimal points without a look at the doubtful cells."""
     doubtful: Bools | None = None
     """Cells such as 1.234 or 1,234, which `values` holds as fractions until `settle` is called."""
     with_comma: Bools | None = None
@@ -67,30 +72,36 @@ class Reading:
             self.whole = bool(self.whole or (grouped.any() and not self.marks))
 
 
-def read_numbers(cells: pd.Series) -> Reading | None:
-    """The column as numbers, or None if it holds something else."""
+def read_numbers(cells: pd.Series, careful: bool = False) -> Reading | None:
+    """The column as numbers, or None if it holds something else.
+
+    Unless `careful`, a column of nothing but plain numbers is not searched for cells such as 1.234.
+    """
     kind = cells.dtype.kind
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        return read_numbers(cells.astype(object))
+        return read_numbers(cells.astype(object), careful)
     if kind in "biuf":
         return Reading(cells.to_numpy(np.float64, na_value=np.nan), whole=kind != "f", yes_no=kind == "b")
     if isinstance(cells.dtype, pd.StringDtype):
-        return _from_text(pa.chunked_array(pa.array(cells)))
-    return _from_objects(cells) if kind in "OUS" else None
+        return _from_text(pa.chunked_array(pa.array(cells)), careful)
+    return _from_objects(cells, careful) if kind in "OUS" else None
 
 
-def _from_objects(cells: pd.Series) -> Reading | None:
+def _from_objects(cells: pd.Series, careful: bool) -> Reading | None:
     """Spreadsheets and JSON mix real numbers with text in one column."""
     objects = cells.to_numpy(object)
     kind = pd.api.types.infer_dtype(objects)
     if kind in ("floating", "integer", "mixed-integer-float", "decimal"):
         return Reading(cells.to_numpy(np.float64, na_value=np.nan), whole=kind == "integer")
     if kind == "string":
-        return read_numbers(cells.astype(str))
-    real = np.array([isinstance(c, Real | Decimal) and not isinstance(c, bool) for c in objects], dtype=bool)
+        return read_numbers(cells.astype(str), careful)
+    real = np.array(
+        [isinstance(c, float | int | np.number | Decimal) and not isinstance(c, bool) for c in objects],
+        dtype=bool,
+    )
     # A stand-in keeps the real numbers counted, and out of the question of the decimal mark.
     texts = ["0" if stand_in else as_text(c) for c, stand_in in zip(objects, real, strict=True)]
-    reading = _from_text(pa.chunked_array([texts], pa.large_string()))
+    reading = _from_text(pa.chunked_array([texts], pa.large_string()), careful)
     if reading is not None:
         reading.values = reading.values.copy()
         reading.values[real] = objects[real].astype(np.float64)
@@ -98,42 +109,64 @@ def _from_objects(cells: pd.Series) -> Reading | None:
     return reading
 
 
-def _from_text(text: pa.ChunkedArray) -> Reading | None:
+def _from_text(text: pa.ChunkedArray, careful: bool) -> Reading | None:
     glimpse = _glimpse(text)
     if glimpse and all(cell.lower() in YES_NO for cell in glimpse):
         answers = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas().map(YES_NO)
         return Reading(answers.to_numpy(np.float64), whole=True, yes_no=True)
     if sum(map(is_value, glimpse)) < len(glimpse) / 4:
         return None
-    try:
-        return _from_plain(text, glimpse)
-    except pa.ArrowInvalid:
-        return _from_spelled(pc.utf8_trim_whitespace(text), glimpse)
+    if not careful:
+        # Each try costs little when it fails, and many times less than the last when it works.
+        for tidied in (lambda cells: cells, _without_blanks, _trimmed):
+            with suppress(pa.ArrowInvalid):
+                return _from_plain(tidied(text), glimpse)
+    return _from_spelled(_trimmed(text), glimpse)
+
+
+def _without_blanks(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(text, _BLANKS), None, text)
+
+
+def _trimmed(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _without_blanks(pc.utf8_trim_whitespace(text))
 
 
 def _glimpse(text: pa.ChunkedArray) -> list[str]:
     """Up to 50 filled cells from all over the column."""
-    filled = pc.drop_null(text)
-    picks = np.unique(np.linspace(0, len(filled) - 1, min(len(filled), 50)).astype(np.int64))
-    return [cell for pick in picks if (cell := filled[pick].as_py().strip()).lower() not in MISSING]
+    filled = np.flatnonzero(text.is_valid()) if text.null_count else range(len(text))
+    cells = (text[int(at)].as_py().strip() for at in filled[:: len(filled) // 50 + 1])
+    return [cell for cell in cells if cell.lower() not in MISSING]
 
 
 def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
-    """The quick way, for numbers as programs write them."""
+    """The quick way, for digits and one decimal mark. Raises `ArrowInvalid` at anything else."""
+    if all(cell.lstrip("-").isdigit() for cell in glimpse):
+        with suppress(pa.ArrowInvalid):
+            values = pc.cast(text, pa.int64()).to_numpy().astype(np.float64)
+            return Reading(values, whole=True, padded=_is_padded(text))
+    shown = next(
+        (
+            mark
+            for mark, other in (".,", ",.")
+            if any(mark in c and not re.fullmatch(NUMBER[other], c) for c in glimpse)
+        ),
+        None,
+    )
+    if shown == "," and not pc.any(pc.match_substring(text, ".")).as_py():
+        text = pc.replace_substring(text, ",", ".")
     values = pc.cast(text, pa.float64()).to_numpy()
-    if any("." in cell and not re.fullmatch(NUMBER[","], cell) for cell in glimpse):
-        return Reading(values, whole=False, marks=Counter({".": len(text)}))
-    if not _matches(text, "[.eE]").any():
-        return Reading(values, whole=True, padded=_is_padded(text))
-    return _from_spelled(text, glimpse) or Reading(values, whole=False)
+    if shown:
+        return Reading(values, whole=False, marks=Counter({shown: len(text)}))
+    whole = not any("." in cell for cell in glimpse) and not _matches(text, "[.eE]").any()
+    return Reading(values, whole, padded=whole and _is_padded(text), hasty=not whole)
 
 
 def _from_spelled(text: pa.ChunkedArray, glimpse: list[str]) -> Reading | None:
     bare, unit = _without_signs(text, glimpse)
     point, comma = (_matches(bare, f"^(?:{NUMBER[mark]})$") for mark in ".,")
     number, infinite = point | comma, _matches(bare, INFINITE)
-    blank = pc.is_in(pc.utf8_lower(text.fill_null("")), pa.array(MISSING, text.type)).to_numpy()
-    other = ~(number | infinite | blank)
+    other = ~(number | infinite) & text.is_valid().to_numpy()
     unreadable = text.filter(other).to_pandas().set_axis(np.flatnonzero(other))
     if not _mostly_numbers(int(number.sum() + infinite.sum()), unreadable):
         return None
@@ -191,8 +224,10 @@ def _matches(text: pa.ChunkedArray, pattern: str) -> Bools:
 
 
 def _is_padded(text: pa.ChunkedArray) -> bool:
-    """Leading zeros as a habit, not as one slip among counts."""
-    padded = _matches(text, r"^0\d+$")
+    """Whether whole numbers have leading zeros as a habit, not as one slip among counts."""
+    padded = (
+        pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1)).fill_null(False).to_numpy()
+    )
     return bool(
         padded.any() and (padded.mean() > 0.1 or pc.count_distinct(pc.binary_length(text)).as_py() == 1)
     )

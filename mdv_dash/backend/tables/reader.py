@@ -1,7 +1,6 @@
 """The one way in, for uploads, the command line and the library."""
 
 from collections import Counter
-from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -21,6 +20,7 @@ from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import Choice, assign_roles
 from mdv_dash.backend.tables.spellings import MISSING, is_word
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
+from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.tables.totals import count_summary_rows
 
 Source: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | pd.DataFrame | ArrayLike
@@ -56,9 +56,10 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
     body, lines = _rows(cells, state == _DATA), draft.lines[state == _DATA]
     if body.empty:
         raise TableError("The table has no rows of data. Check that it is the right file.")
-    readings = _read_columns(body, draft.units)
+    readings = _read_columns(body, draft, settings.decimal)
     _settle_decimal(draft, body, lines, readings, settings.decimal)
 
+    values = {column: reading.values for column, reading in readings.items()}
     if summaries := _summary_rows(draft, body, lines, readings, settings.totals):
         state[np.flatnonzero(state == _DATA)[-summaries:]] = _TOTALS
         body, lines = body.iloc[:-summaries], lines[:-summaries]
@@ -80,7 +81,7 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
         cells=body,
         lines=lines[kept],
         index=draft.cells.index[~aside] if aside.any() else draft.cells.index,
-        aside=Aside(_rows(cells, aside), draft.lines[aside], [_WHY[reason] for reason in state[aside]]),
+        aside=_set_aside(cells, draft.lines, state, values),
         notes=draft.notes + column_notes(list(columns.values())),
         assumed=draft.assumed,
         sheets=draft.sheets,
@@ -89,20 +90,42 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
     )
 
 
+def _set_aside(cells: pd.DataFrame, lines: Ints, state: Ints, values: dict[str, Floats]) -> Aside:
+    """`values` has the numbers of every row but the remarks."""
+    aside, was_read = state != _DATA, state != _REMARK
+    places, known = np.flatnonzero(aside[was_read]), was_read[aside]
+    numbers = {column: np.full(len(known), np.nan) for column in values}
+    for column in values:
+        numbers[column][known] = values[column][places]
+    return Aside(_rows(cells, aside), lines[aside], [_WHY[reason] for reason in state[aside]], numbers)
+
+
 def _rows(cells: pd.DataFrame, chosen: Bools) -> pd.DataFrame:
     """The chosen rows, without a copy if they are the first ones."""
     count = int(chosen.sum())
     return cells.iloc[slice(count) if chosen[:count].all() else chosen].reset_index(drop=True)
 
 
-def _read_columns(body: pd.DataFrame, units: list[str]) -> dict[str, Reading]:
+def _read_columns(body: pd.DataFrame, draft: Draft, decimal: str | None) -> dict[str, Reading]:
     readings = {}
-    for place, (column, unit) in enumerate(zip_longest(body, units, fillvalue="")):
-        if (reading := read_numbers(body[column])) is not None:
-            reading.unit = reading.unit if unit.lower() in MISSING else unit.strip("()[] ")
-            readings[column] = reading
-        progress.report(0.8 * place / body.shape[1])
+    columns = [column for _, column in body.items()]
+    for place, (column, reading) in enumerate(in_order(read_numbers, columns)):
+        if reading is not None:
+            readings[str(column.name)] = reading
+        progress.report(0.8 * place / len(columns))
+    if (decimal or _usual_mark(readings) or ("." if draft.point_is_decimal else None)) != ".":
+        for name in [name for name, reading in readings.items() if reading.hasty]:
+            readings[name] = read_numbers(body[name], careful=True) or readings[name]
+            progress.report(0.8)
+    for name, unit in zip(body, draft.units, strict=False):
+        if name in readings and unit.lower() not in MISSING:
+            readings[name].unit = unit.strip("()[] ")
     return readings
+
+
+def _usual_mark(readings: dict[str, Reading]) -> str | None:
+    votes = sum((reading.marks for reading in readings.values()), Counter[str]())
+    return max(votes, key=votes.__getitem__, default=None)
 
 
 def _unique_names(draft: Draft) -> list[str]:
@@ -125,8 +148,8 @@ def _settle_decimal(
     draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], decimal: str | None
 ) -> None:
     """Decide what 1.234 and 1,234 mean, by the setting or by the cells that leave no doubt."""
-    votes = sum((reading.marks for reading in readings.values()), Counter[str]())
-    decimal = decimal or max(votes, key=votes.__getitem__, default=None)
+    votes = {mark for reading in readings.values() for mark in reading.marks}
+    decimal = decimal or _usual_mark(readings)
     for column, reading in readings.items():
         if decimal is None and (row := reading.first_doubt(draft.point_is_decimal)) is not None:
             raise UnclearTable(
@@ -160,10 +183,10 @@ def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: B
     if reading is None or choice.why == "empty":
         return Column(name, *choice, numeric=False, missing=int(cells.isna().sum()))
     texts = reading.unreadable[kept[reading.unreadable.index]]
-    blanks = int(np.isnan(reading.values)[kept].sum()) - len(texts)
+    blanks = int(np.count_nonzero(np.isnan(reading.values) & kept)) - len(texts)
     # Among ids and labels, text is no fault.
     unreadable = {} if choice.role in (Role.ID, Role.LABEL) else texts.value_counts().to_dict()
-    infinite = int(np.isinf(reading.values)[kept].sum())
+    infinite = int(np.count_nonzero(np.isinf(reading.values) & kept))
     return Column(name, *choice, reading.unit, missing=blanks, unreadable=unreadable, infinite=infinite)
 
 

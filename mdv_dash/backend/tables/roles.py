@@ -1,6 +1,6 @@
 """Tell measurements from ids, dates, codes and text.
 
-Nothing here depends on the order of the rows, or the scores would.
+What is measured never depends on the order of the rows, or the scores would.
 """
 
 import re
@@ -68,19 +68,23 @@ def _words(heading: str) -> str:
 
 
 def _of_text(cells: pd.Series) -> Choice:
-    filled = cells.dropna()
+    filled = cells.dropna() if cells.hasnans else cells
     texts = [text for cell in filled.iloc[:: len(filled) // 50 + 1] if (text := as_text(cell))]
     if not texts:
         return Choice(Role.LABEL, "empty")
     if cells.dtype.kind in "mM" or all(map(_DATE.match, texts)):
         return Choice(Role.LABEL, "dates or times")
-    if np.median([len(text) for text in texts]) <= 40 and filled.astype(str).nunique() >= 0.8 * len(cells):
+    opening = cells.head(50_000)
+    if np.median(list(map(len, texts))) <= 40 and _mostly_distinct(
+        opening.dropna().astype(str), len(opening)
+    ):
         return Choice(Role.ID, "names the rows")
     return Choice(Role.LABEL, "text")
 
 
 def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
-    values = reading.values[np.isfinite(reading.values)]
+    finite = np.isfinite(reading.values)
+    values = reading.values if finite.all() else reading.values[finite]
     if not len(values):
         return Choice(Role.LABEL, "empty")
     if reading.yes_no:
@@ -93,19 +97,28 @@ def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
     if reading.unit or not (reading.whole or (named and (np.floor(values) == values).all())):
         return Choice(Role.MEASUREMENT, "numbers")
 
-    distinct = len(pd.unique(values))
-    role = Role.ID if distinct >= 0.8 * len(reading.values) else Role.LABEL
+    low, high = values.min(), values.max()
     if reading.padded:
-        return Choice(role, "codes with leading zeros")
-    if values.min() >= 1e11 and np.ptp(np.floor(np.log10(values))) == 0:
-        return Choice(role, "long codes")
-    if named and values.min() >= 0:
-        return Choice(role, "named like a code")
-    if role == Role.ID and values.min() >= 0 and (_INDEX_NAME if first else _PANDAS_INDEX).fullmatch(words):
-        return Choice(role, "a saved index")
-    if _is_counter(values, distinct, first):
-        return Choice(role, "a running number")
-    return Choice(Role.MEASUREMENT, "numbers")
+        why = "codes with leading zeros"
+    elif low >= 1e11 and int(np.log10(low)) == int(np.log10(high)):
+        why = "long codes"
+    elif named and low >= 0:
+        why = "named like a code"
+    elif (
+        low >= 0
+        and (_INDEX_NAME if first else _PANDAS_INDEX).fullmatch(words)
+        and _mostly_distinct(values, len(values))
+    ):
+        why = "a saved index"
+    elif _is_counter(values, first):
+        why = "a running number"
+    else:
+        return Choice(Role.MEASUREMENT, "numbers")
+    return Choice(Role.ID if _mostly_distinct(values, len(reading.values)) else Role.LABEL, why)
+
+
+def _mostly_distinct(values: Floats | pd.Series, rows: int) -> bool:
+    return len(pd.unique(values)) >= 0.8 * rows
 
 
 def _are_dates(values: Floats, words: str, whole: bool) -> bool:
@@ -121,17 +134,21 @@ def _are_dates(values: Floats, words: str, whole: bool) -> bool:
     return bool(_TIME_NAME.fullmatch(words) and (since_1970 or since_1900))
 
 
-def _is_counter(values: Floats, distinct: int, first: bool) -> bool:
+def _is_counter(values: Floats, first: bool) -> bool:
     """Every integer of a range once, which measurements next to never are.
 
     A long table may have lost or repeated a few rows. A short run that starts anywhere, such as
     heights from 58 to 72, may well be measured.
     """
     rows, low = len(values), values.min()
-    share = 0.85 if rows >= 50 else 1.0
-    complete = distinct >= share * max(rows, values.max() - low + 1)
-    starts_like_one = low in (0, 1) or (first and low > 0 and low % 1000 in (0, 1))
-    return bool(complete and rows >= 5 and (starts_like_one or (low > 0 and rows >= 100)))
+    span, share = values.max() - low + 1, 0.85 if rows >= 50 else 1.0
+    starts_well = low in (0, 1) or (low > 0 and (rows >= 100 or (first and low % 1000 in (0, 1))))
+    return bool(
+        rows >= 5
+        and starts_well
+        and span >= share * rows
+        and len(pd.unique(values)) >= share * max(rows, span)
+    )
 
 
 def _coordinates(

@@ -30,7 +30,7 @@ def _data_sample(opening: str) -> str:
     """Rows of data, without titles, quoted prose, decimal commas or idle spaces."""
     unquoted = re.sub(r'"[^"]*"|\0', "x", opening[: 10 * _SAMPLE]).replace("'", "")
     lines = [line.strip(" ") for line in unquoted.splitlines()[:HEAD_ROWS] if line.strip()]
-    lower = "\n".join(lines[len(lines) // 2 :])[:_SAMPLE]
+    lower = "\n".join(lines[len(lines) // 2 :][:40])[:_SAMPLE]
     if "," in lower and _commas_are_in_numbers(lower):
         above = list(takewhile(lambda line: not _is_data(line), lines))
         if not above and not re.search(r"[ \t;|]", lower):

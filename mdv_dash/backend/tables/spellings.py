@@ -30,10 +30,10 @@ _SYMBOL = (
 )
 UNIT = rf"(?:{_SYMBOL})(?:/(?:{_SYMBOL}))*"
 
-_EITHER = rf"(?:{NUMBER['.']}|{NUMBER[',']})"
-_ANY_NUMBER = re.compile(rf"\(?{_EITHER}[-)]?")
+ANY_MARK = rf"(?:{NUMBER['.']}|{NUMBER[',']})"
+_ANY_NUMBER = re.compile(rf"\(?{ANY_MARK}[-)]?")
 # A letter right after the digits, as in 12A, more often ends a code than names a unit.
-_WITH_UNIT = re.compile(rf"{_EITHER}(?:\s+|(?![A-Za-z]$))({UNIT})")
+_WITH_UNIT = re.compile(rf"{ANY_MARK}(?:\s+|(?![A-Za-z]$))({UNIT})")
 
 
 def unit_in(text: str) -> str:

@@ -59,6 +59,7 @@ class Aside:
     cells: pd.DataFrame
     lines: Ints
     why: list[str]
+    numbers: dict[str, Floats]
 
     def __len__(self) -> int:
         return len(self.lines)

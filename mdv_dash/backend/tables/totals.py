@@ -52,7 +52,11 @@ def _is_summary(word: str) -> bool:
 def _pairs(columns: list[Floats], body: int, row: int) -> list[tuple[Floats, float]]:
     """Each column's numbers above the summary, with its cell in `row`, where it has both."""
     pairs = [(column[:body], column[row]) for column in columns if np.isfinite(column[row])]
-    return [(above[finite], cell) for above, cell in pairs if (finite := np.isfinite(above)).any()]
+    return [
+        (above if finite.all() else above[finite], cell)
+        for above, cell in pairs
+        if (finite := np.isfinite(above)).any()
+    ]
 
 
 def _sums_up(words: list[str], columns: list[Floats], body: int, row: int) -> bool:
@@ -71,14 +75,10 @@ def _is_bare_total(columns: list[Floats]) -> bool:
     """A last row with no label that equals the sums of most columns."""
     pairs = _pairs(columns, -1, -1)
     # In a column of one 1 and many zeros, another 1 is a sum by chance.
-    sums = [
-        np.count_nonzero(above) >= 3 and _is_near(above.sum(), cell) and cell != 0 for above, cell in pairs
-    ]
-    beyond = sum(
-        abs(cell) > np.abs(above).max() for (above, cell), hit in zip(pairs, sums, strict=True) if hit
-    )
-    exact = sum(np.isclose(above.sum(), cell, rtol=1e-9, atol=0) and cell % 1 != 0 for above, cell in pairs)
-    return bool(sum(sums) > len(pairs) / 2 and (beyond or exact >= 2))
+    sums = [(a, cell) for a, cell in pairs if cell and _is_near(a.sum(), cell) and np.count_nonzero(a) >= 3]
+    beyond = any(abs(cell) > np.abs(above).max() for above, cell in sums)
+    exact = sum(np.isclose(above.sum(), cell, rtol=1e-9, atol=0) and cell % 1 != 0 for above, cell in sums)
+    return bool(len(sums) > len(pairs) / 2 and (beyond or exact >= 2))
 
 
 def _is_near(expected: float, cell: float) -> bool:
