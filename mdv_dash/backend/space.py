@@ -49,6 +49,7 @@ class Space:
             self.scales.append(scale)
             progress.report(0.5 * place / len(self.columns))
         self.blank = np.isnan(self.points)
+        self.empty = self.blank.all(axis=1)
         self._note_preparation()
         with progress.stage(0.5, 1):
             fill_blanks(self.points)
@@ -159,5 +160,5 @@ class Space:
             self.notes.append(f"Compared on a log scale: {listed(logged)}.")
         if partial := int(self.blank.any(axis=1).sum()):
             self.notes.append(f"Rows with blanks are judged on the cells they have ({partial:,} in all).")
-        if empty := int(self.blank.all(axis=1).sum()):
+        if empty := int(self.empty.sum()):
             self.notes.append(f"Rows with no measurement at all are kept but not judged ({empty:,} in all).")

@@ -1,0 +1,142 @@
+"""A case in words. Sentences give evidence in the user's units and claim no cause."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdv_dash.backend.explain.cases import Case
+from mdv_dash.backend.explain.cells import cells_of, direction, quoted, typical_range
+from mdv_dash.backend.explain.records import Cell, Reason
+from mdv_dash.backend.space import Space
+from mdv_dash.backend.tables.notes import listed
+from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.verdict.rule import BROKEN, EXTREME
+from mdv_dash.backend.wording import number_near
+
+if TYPE_CHECKING:
+    from mdv_dash.backend.analysis import Analysis
+
+QUOTED = 3
+"""The most cells that one reason quotes."""
+
+
+def reason(analysis: "Analysis", case: Case) -> Reason:
+    space, row = analysis.space, case.row
+    if space.empty[row]:
+        return Reason("Every measurement of this row is blank, so it cannot be judged.", "all blank", [])
+    named = case.named or [int(case.ranked[0])]
+    cells = cells_of(space, row, case.judge.typical, case.expected, named, case.blamed)
+    if not case.blamed:
+        sentences, brief = _unremarkable(analysis, case, cells[0])
+    elif analysis.group_of[row] >= 0:
+        group = analysis.groups[analysis.group_of[row]]
+        sentences, brief = [f"One of {group.text}"], direction(group.difference.cells[0])
+    else:
+        sentences, brief = _faults(space, cells, int(analysis.verdict.kinds[row]))
+    if case.slip:
+        sentences, brief = [*sentences, case.slip.advice], case.slip.brief
+    if bool(case.blamed) != analysis.is_outlier[row]:
+        sentences.insert(0, _overruled(analysis, row))
+    sentences += _context(analysis, row)
+    # The partners of an extreme value only say what to expect; they are not part of the fault.
+    alone = analysis.group_of[row] >= 0 or analysis.verdict.kinds[row] == EXTREME
+    columns = [space.columns[c] for c in (case.blamed if alone and case.blamed else named)]
+    return Reason(" ".join(sentences), brief, columns)
+
+
+def _faults(space: Space, cells: list[Cell], kind: int) -> tuple[list[str], str]:
+    blamed, partners = [c for c in cells if c.responsible], [c for c in cells if not c.responsible]
+    first, others = blamed[0], blamed[1:]
+    opening = f"{first.column} is {quoted(space, first, first.observed)}"
+    expected = f"about {quoted(space, first, first.expected)} is expected"
+    if len(partners) == 1:
+        given = f"with {partners[0].column} at {quoted(space, partners[0], partners[0].observed)}"
+    elif 1 < len(partners) < 6:
+        given = f"with this {listed([cell.column for cell in partners])}"
+    else:
+        given = "with the row's other values"
+
+    if kind == EXTREME and not _within(first):
+        sentences, brief = [f"{opening}; it is {typical_range(space, first)}."], direction(first)
+        if partners:
+            sentences.append(f"{given[0].upper()}{given[1:]}, {expected}.")
+    elif kind == BROKEN or partners or _within(first):
+        sentences = [f"{opening}; {given}, {expected}."]
+        brief = f"{direction(first)} for {partners[0].column if len(partners) == 1 else 'the rest'}"
+        if len(partners) == 1 and not others and _within(first) and _within(partners[0]):
+            sentences.append("Each value is ordinary alone, but not the two together.")
+    else:
+        sentences, brief = [f"{opening}; it is {typical_range(space, first)}."], direction(first)
+    if kind not in (EXTREME, BROKEN):
+        sentences.insert(0, "No ordinary row is close to this one.")
+    if others:
+        clauses = [_aside(space, cell) for cell in others[: QUOTED - 1]]
+        if (more := len(others) - len(clauses)) > 0:
+            clauses.append(f"{more:,} more {'column' if more == 1 else 'columns'}")
+        sentences.append(f"Also out of line: {listed(clauses)}.")
+        brief = f"{direction(first)}, {len(others)} more"
+    return sentences, brief
+
+
+def _aside(space: Space, cell: Cell) -> str:
+    usual = (
+        f"about {quoted(space, cell, cell.expected)} expected"
+        if _within(cell)
+        else typical_range(space, cell)
+    )
+    return f"{cell.column} ({quoted(space, cell, cell.observed)}; {usual})"
+
+
+def _within(cell: Cell) -> bool:
+    slack = 1e-9 * (cell.high - cell.low)
+    return cell.low - slack <= cell.observed <= cell.high + slack
+
+
+def _unremarkable(analysis: "Analysis", case: Case, cell: Cell) -> tuple[list[str], str]:
+    """Why a row under the calibrated cutoff is not flagged."""
+    space, flagged = analysis.space, analysis.is_outlier[case.row]
+    if _within(cell):
+        opening = "" if flagged else "Nothing stands out. "
+        return [
+            f"{opening}Its values are in their typical ranges and fit together."
+        ], "no clear reason" if flagged else "typical"
+    value = f"{cell.column}, {quoted(space, cell, cell.observed)} ({typical_range(space, cell)})"
+    sentences = [f"Its least typical value is {value}."]
+    if not flagged:
+        column = int(case.ranked[0])
+        if case.judge.norm.tails.skew[column] * cell.deviation > 0 and abs(cell.deviation) > 3:
+            sentences.append("That column has a long tail, in which such values are to be expected.")
+        else:
+            sentences.append(f"Among {len(space):,} rows, a few that far out are to be expected.")
+        sentences.insert(
+            0, "Not unusual enough to flag." if abs(cell.deviation) > 2.5 else "Nothing stands out."
+        )
+    return sentences, direction(cell) if flagged else "typical"
+
+
+def _overruled(analysis: "Analysis", row: int) -> str:
+    """For a row on which the chosen cutoff and the calibrated one disagree."""
+    flagged = analysis.is_outlier[row]
+    if analysis.settings.cutoff == "paper":
+        score, cutoff, rule = analysis.space.mdv.scores_[row], 3.0, "Its MDV score"
+        whose = "the paper's cutoff"
+    else:
+        score, cutoff, rule, whose = analysis.verdict.scores[row], analysis.cutoff, "Its score", "your cutoff"
+    step = max(abs(score - cutoff), 1e-4)
+    return (
+        f"{rule}, {number_near(score, 10 * step)}, is {'above' if flagged else 'not above'} {whose} of "
+        f"{number_near(cutoff, 10 * step)}; the calibrated cutoff would {'not ' if flagged else ''}flag it."
+    )
+
+
+def _context(analysis: "Analysis", row: int) -> list[str]:
+    """Whom the row is compared with, and what it lacks."""
+    space, sentences = analysis.space, []
+    if (within := analysis.settings.within) and (batch := as_text(space.table.cells[within].iloc[row])):
+        sentences.append(f"It is compared with the rows that have {within} “{batch[:40]}”.")
+    if (population := analysis.population_of[row]) >= 0:
+        size = len(analysis.populations[population].rows)
+        sentences.append(f"It is compared with the nearest population, a separate one of {size:,} rows.")
+    if missing := [space.columns[c] for c in np.flatnonzero(space.blank[row])]:
+        sentences.append(f"Blank, and not counted: {listed(missing)}.")
+    return sentences

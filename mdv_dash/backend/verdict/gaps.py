@@ -1,0 +1,84 @@
+"""Rows and small groups that a clear gap sets apart from all other rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.neighbors import nearest
+from mdv_dash.backend.verdict.norm import evenly
+from mdv_dash.backend.verdict.populations import components
+
+LINK = 0.7
+"""Suspects are linked if they are closer to each other than this share of their way to the other rows."""
+LINKS = 10
+OTHERS = 20_000
+SPACING = 5
+
+
+class Islands(NamedTuple):
+    """Suspects that lie together, a lone one included."""
+
+    of: Ints
+    """Each suspect's island."""
+    radius: Floats
+    """Per island: the median distance of its rows from their centre."""
+    gap: Floats
+    """The shortest distance from the island to any other row."""
+    edge: Ints
+    shore: Ints
+    """The two rows between which the gap is measured."""
+    spacing: Floats
+    """The usual distance between the rows on the other side."""
+
+
+def find_islands(points: Floats, suspect: Bools) -> Islands:
+    """`points` are distinct and in canonical order."""
+    rows, others = np.flatnonzero(suspect), evenly(np.flatnonzero(~suspect), OTHERS)
+    mine, theirs = points[rows], points[others]
+    to_others = nearest(theirs, min(SPACING, len(others)), mine)
+    away, shore = to_others.distances[:, 0], others[to_others.indices[:, 0]]
+    labels, gap = np.arange(len(rows)), away
+    if len(rows) > 1:
+        among = nearest(mine, min(LINKS, len(rows) - 1))
+        linked = among.distances < LINK * np.minimum(away[:, None], away[among.indices])
+        labels = components(len(rows), np.nonzero(linked)[0], among.indices[linked])
+        labels = _join_pieces(mine, labels, away)
+        foreign = np.where(labels[among.indices] != labels[:, None], among.distances, np.inf)
+        each = np.arange(len(rows)), foreign.argmin(axis=1)
+        shore = np.where(foreign[each] < away, rows[among.indices[each]], shore)
+        gap = np.minimum(away, foreign[each])
+
+    by_gap = np.lexsort((gap, labels))
+    edge = by_gap[np.r_[True, np.diff(labels[by_gap]) != 0]]
+    beyond = to_others.indices[edge]
+    asked, back = np.unique(beyond, return_inverse=True)
+    spacing = nearest(theirs, min(SPACING + 1, len(others)), theirs[asked]).distances[:, -1]
+    return Islands(
+        labels,
+        _medians(np.linalg.norm(mine - _medians(mine, labels)[labels], axis=1), labels),
+        gap[edge],
+        rows[edge],
+        shore[edge],
+        np.median(spacing[back.reshape(beyond.shape)], axis=1),
+    )
+
+
+def _join_pieces(points: Floats, labels: Ints, away: Floats) -> Ints:
+    """A few links per row can leave a large group in pieces, so link the pieces' centres too."""
+    while len(large := np.flatnonzero(np.bincount(labels) > LINKS)) > 1:
+        centres, room = _medians(points, labels)[large], _medians(away, labels)[large]
+        among = nearest(centres, min(LINKS, len(large) - 1))
+        linked = among.distances < LINK / 2 * np.minimum(room[:, None], room[among.indices])
+        if not linked.any():
+            break
+        labels = components(labels.max() + 1, large[np.nonzero(linked)[0]], large[among.indices[linked]])[
+            labels
+        ]
+    return labels
+
+
+def _medians(values: Floats, labels: Ints) -> Floats:
+    medians = pd.DataFrame(values).groupby(labels).median().to_numpy()
+    return medians if values.ndim > 1 else medians[:, 0]
