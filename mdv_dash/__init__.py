@@ -11,6 +11,7 @@ _HOMES = {
     "MDVDashError": "backend.errors",
     "Settings": "backend.settings",
     "analyze": "backend.analysis",
+    "plot": "figures.notebook",
     "read_table": "backend.tables",
     "robust_fit": "backend.robust",
     "separation_index": "backend.robust",

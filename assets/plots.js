@@ -1,0 +1,132 @@
+// Clicks, zoom and lasso on the plots, and marks drawn over them so that no large plot is redrawn.
+(() => {
+  const REACH = 14; // Pixels within which a click finds a row that is not drawn.
+  const PLAY_SECONDS = 6;
+  const plot = (id) => document.querySelector(`#${id} .js-plotly-plot`);
+  let rings = {};
+  let neighbourhood = {};
+  let asked = "";
+  let scale = null;
+  let playing = null;
+
+  function overlay(id) {
+    const gd = plot(id);
+    const { xaxis: x, yaxis: y } = gd?._fullLayout ?? {};
+    if (!x?._length) return;
+    const svg = gd.querySelector(".overlay") ?? gd.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
+    svg.setAttribute("class", "overlay");
+    svg.setAttribute("aria-hidden", "true");
+    const pixels = (points) =>
+      points
+        .filter((point) => !point.includes(null))
+        .map(([a, b]) => [x.d2p(a), y.d2p(b)])
+        .filter(([a, b]) => a >= 0 && a <= x._length && b >= 0 && b <= y._length)
+        .map(([a, b]) => [a + x._offset, b + y._offset]);
+    const dots = (name, points) => `<path class="${name}" d="${pixels(points).map(([a, b]) => `M${a} ${b}h0`).join("")}"/>`;
+    const plane = gd.layout.meta?.plane;
+    const shapes = [];
+    if (id === "map" && scale && neighbourhood.plane === plane && neighbourhood.row === mdv.row)
+      shapes.push(dots("neighbours", neighbourhood.points.filter((_, i) => neighbourhood.joins[i] <= scale)));
+    if (rings[id] && rings[id].plane === plane) {
+      shapes.push(dots("company", rings[id].company));
+      for (const [a, b] of pixels([rings[id].ring])) shapes.push(`<circle class="ring" cx="${a}" cy="${b}" r="10"/>`);
+    }
+    if (id === "scale-plot" && scale) {
+      const at = x.d2p(scale) + x._offset;
+      const [shift, anchor] = x.d2p(scale) > x._length / 2 ? [-6, "end"] : [6, "start"];
+      shapes.push(`<path class="cursor" d="M${at} ${y._offset}v${y._length}"/>`);
+      if (!gd._hoverdata) shapes.push(`<text x="${at + shift}" y="${y._offset + 12}" text-anchor="${anchor}">${scale.toLocaleString()} neighbours</text>`);
+    }
+    svg.innerHTML = shapes.join("");
+  }
+
+  mdv.setRings = (placed) => {
+    rings = placed ?? {};
+    Object.keys(rings).forEach(overlay);
+  };
+
+  mdv.setNeighbourhood = (found) => {
+    neighbourhood = found ?? {};
+    asked = `${neighbourhood.row} ${neighbourhood.plane}`;
+    overlay("map");
+  };
+
+  // Show the scale at this place along the volume plot, or none.
+  mdv.pointAt = (place) => {
+    if (place === null) stop();
+    scale = place === null ? null : plot("scale-plot")?.data[0]?.x[place];
+    const wanted = `${mdv.row} ${plot("map")?.layout.meta?.plane}`;
+    if (scale && plot("map") && asked !== wanted) mdv.put("pointing", [(asked = wanted), Date.now()]);
+    overlay("map");
+    overlay("scale-plot");
+  };
+
+  function stop() {
+    if (playing === null) return;
+    clearInterval(playing);
+    playing = null;
+    mdv.set("play", { children: "Play" });
+  }
+
+  mdv.play = () => {
+    if (playing !== null) return stop();
+    const last = plot("scale-plot").data[0].x.length - 1;
+    const start = performance.now();
+    if (!plot("map")) mdv.put("tab", "map");
+    mdv.set("play", { children: "Stop" });
+    playing = setInterval(() => {
+      const done = Math.min((performance.now() - start) / 1000 / PLAY_SECONDS, 1);
+      // Slowly through the small scales, where groups show.
+      mdv.set("scale", { value: Math.round(last * done ** 2) });
+      if (done === 1) stop();
+    }, 60);
+  };
+
+  mdv.clearLasso = () => {
+    mdv.put("lasso", null);
+    Plotly.update(plot("map"), { selectedpoints: null }, { selections: [] });
+  };
+
+  function click(gd, id, { points, xvals, yvals }) {
+    const { xaxis, yaxis } = gd._fullLayout;
+    const hit = points.find((point) => point.customdata !== undefined);
+    if (hit) return mdv.select(hit.customdata);
+    if (!xvals || !gd.layout.meta) return;
+    const reach = [xaxis, yaxis].map((axis) => (REACH * Math.abs(axis.range[1] - axis.range[0])) / axis._length);
+    mdv.put("near", { graph: id, x: xvals[0], y: yvals[0], reach });
+  }
+
+  function relayout(gd, id, change) {
+    const changed = Object.keys(change);
+    const dragged = changed.filter((key) => /^shapes\[0]\.y[01]$/.test(key)).map((key) => change[key]);
+    if (dragged.length) return mdv.put("dragged", dragged.reduce((a, b) => a + b) / dragged.length);
+    if (!gd.layout.meta || !changed.some((key) => /^[xy]axis\.(auto)?range/.test(key))) return;
+    const { xaxis, yaxis } = gd._fullLayout;
+    const whole = changed.some((key) => key.endsWith("autorange"));
+    mdv.put(`${id}-zoom`, whole ? null : [gd.layout.meta.plane, [...xaxis.range, ...yaxis.range]]);
+  }
+
+  function lasso({ lassoPoints, range } = {}) {
+    if (lassoPoints) mdv.put("lasso", lassoPoints);
+    else if (range) mdv.put("lasso", { x: [0, 1, 1, 0].map((i) => range.x[i]), y: [0, 0, 1, 1].map((i) => range.y[i]) });
+  }
+
+  mdv.whenShown(".js-plotly-plot:has(.main-svg)", (gd) => {
+    const id = gd.parentElement.id;
+    gd.on("plotly_afterplot", () => overlay(id));
+    gd.on("plotly_relayouting", () => gd.querySelector(".overlay")?.replaceChildren());
+    gd.on("plotly_click", (event) => click(gd, id, event));
+    gd.on("plotly_relayout", (change) => (overlay(id), relayout(gd, id, change)));
+    if (id === "map") gd.on("plotly_selected", lasso);
+    if (id === "scale-plot") {
+      gd.on("plotly_hover", ({ points }) => playing === null && mdv.pointAt(points[0].pointIndex));
+      gd.on("plotly_unhover", () => playing === null && mdv.pointAt(null));
+    }
+    overlay(id);
+  });
+
+  mdv.whenShown(".workspace", () => {
+    rings = neighbourhood = {};
+    asked = "";
+  });
+})();

@@ -1,0 +1,39 @@
+// Colours and cell formats for the grids, under the names by which dash-ag-grid looks for them.
+window.dashAgGridFunctions = {
+  gridColours: () => ({
+    backgroundColor: "var(--paper)",
+    foregroundColor: "var(--ink)",
+    accentColor: "var(--accent)",
+    borderColor: "var(--grid)",
+    headerBackgroundColor: "var(--paper)",
+    headerTextColor: "var(--muted)",
+    browserColorScheme: "inherit",
+    fontFamily: "inherit",
+    fontSize: 12,
+    dataFontSize: 12,
+    headerFontSize: 12,
+    rowHeight: 26,
+    headerHeight: 28,
+    cellHorizontalPadding: 8,
+  }),
+
+  rowId: ({ row }) => String(row),
+
+  shortNumber(value) {
+    if (value === undefined || value === null) return "";
+    if (Math.abs(value) >= 1e5) return value.toExponential(1).replace("e+", "e");
+    return value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0 });
+  },
+
+  wholeNumber: (value) => value?.toLocaleString("en"),
+
+  scoreBar(row) {
+    if (!row) return null;
+    const colour = row.flagged ? "rgb(224 96 26 / 0.3)" : "rgb(139 155 176 / 0.25)";
+    return { background: `linear-gradient(${colour}, ${colour}) 0 50% / ${row.bar * 100}% 16px no-repeat` };
+  },
+};
+
+window.dashAgGridComponentFunctions = {
+  Kind: ({ value }) => React.createElement("span", { "data-kind": value }, value),
+};

@@ -1,0 +1,3 @@
+from mdv_dash.cli import main
+
+raise SystemExit(main())

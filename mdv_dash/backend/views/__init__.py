@@ -1,0 +1,1 @@
+"""The numbers behind each view, as small records that the figures draw."""

@@ -1,0 +1,71 @@
+"""What a person is looking at: an analysis, one row of it, and the choices above the plots."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from threading import Lock
+from typing import TypeVar
+
+from cachetools import LRUCache, cached
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.detectors.registry import DETECTORS
+from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.explain import Explanation
+
+T = TypeVar("T")
+
+RECENT_VIEWS = 24
+QUICK_WORK = 1e9
+
+
+@dataclass(frozen=True)
+class Focus:
+    analysis: Analysis
+    row: int = 0
+    score_by: str = "overall"
+    axes: str | tuple[str, str] = "components"
+    """Two column names, "best", "components" or "separation"."""
+    against: str = "mdv"
+    """The detector that `score_by` is compared with."""
+    column: str | None = None
+    """The measurement in the Moran scatterplot and the variogram cloud."""
+
+    @property
+    def detectors(self) -> list[str]:
+        """The detectors that can be compared without a wait."""
+        return [key for key in DETECTORS if is_quick(self.analysis, key) and not refusal(self.analysis, key)]
+
+    @property
+    def why(self) -> Explanation:
+        return recent(self.analysis, ("why", self.row), lambda: self.analysis.explain(self.row))
+
+
+def is_quick(analysis: Analysis, key: str) -> bool:
+    """Whether a detector can be asked for inside a click. Otherwise it runs as a job, with progress."""
+    rows, columns = analysis.space.points.shape
+    small = rows * rows * (columns + 20) <= QUICK_WORK
+    return small or analysis.has(key) or analysis.space.holds(("refusal", key))
+
+
+def refusal(analysis: Analysis, key: str) -> str:
+    """Run a detector, and say why it does not apply if it does not."""
+
+    def attempt() -> str:
+        try:
+            analysis.detect(key)
+        except NotApplicable as reason:
+            return str(reason)
+        return ""
+
+    return analysis.space.cached(("refusal", key), attempt)
+
+
+def recent(analysis: Analysis, key: Hashable, make: Callable[[], T]) -> T:
+    """Remember the last few views of an analysis. They are as long as the table, so not all of them."""
+    settings = analysis.settings
+    judgement = (settings.cutoff, tuple(settings.detector_cutoffs.items()), settings.estimator)
+    return analysis.space.cached("recent views", _memo)((key, judgement), make)
+
+
+def _memo() -> Callable[[Hashable, Callable[[], T]], T]:
+    return cached(LRUCache(RECENT_VIEWS), key=lambda key, make: key, lock=Lock())(lambda key, make: make())

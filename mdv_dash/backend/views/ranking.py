@@ -1,0 +1,165 @@
+"""The ranked table: which rows it lists, in what order, and what it says of each."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.settings import Role
+from mdv_dash.backend.views.focus import recent
+
+Marks = Mapping[int, tuple[str, str]]
+"""A reviewer's mark and note, by the row's line in the file."""
+
+MARKS = ("confirmed", "dismissed")
+
+
+def order(analysis: Analysis, key: str) -> Ints:
+    """Rows from the highest score down."""
+    return recent(analysis, ("order", key), lambda: np.argsort(-analysis.detect(key).scores, kind="stable"))
+
+
+def ranks(analysis: Analysis, key: str) -> Floats:
+    """Each row's place in `order`, from 1."""
+
+    def invert() -> Floats:
+        places = np.empty(len(analysis.table))
+        places[order(analysis, key)] = np.arange(1, len(places) + 1)
+        return places
+
+    return recent(analysis, ("ranks", key), invert)
+
+
+def findings(analysis: Analysis, most: int) -> list[int]:
+    """The first unusual rows by score, with one row to stand for each group."""
+    ranked = order(analysis, "overall")
+    ranked = ranked[analysis.is_outlier[ranked]]
+    groups = pd.Series(analysis.group_of[ranked])
+    return ranked[(groups < 0) | ~groups.duplicated()][:most].tolist()
+
+
+def lines_marked(marks: Marks, *wanted: str) -> list[int]:
+    return [line for line, (mark, _) in marks.items() if mark in wanted]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    analysis: Analysis
+    score_by: str = "overall"
+    sort: str = "rank"
+    descending: bool = False
+    kind: str = "all"
+    """A kind, "all", "unusual", or "new": unusual, and not among `flagged_before`."""
+    mark: str = "all"
+    """A mark, "all" or "unmarked"."""
+    search: str = ""
+    marks: Marks = field(default_factory=dict)
+    flagged_before: Collection[int] = ()
+
+    def rows(self) -> Ints:
+        rows = self._sorted()[:: -1 if self.descending else 1]
+        for test in (self._of_kind(), self._of_mark(), self._found()):
+            rows = rows if test is None else rows[test[rows]]
+        return rows
+
+    def describe(self, rows: Ints) -> list[dict[str, Any]]:
+        analysis, detection = self.analysis, self.analysis.detect(self.score_by)
+        unusual = rows[analysis.is_outlier[rows]]
+        briefs = {row: reason.brief for row, reason in zip(unusual, analysis.reasons(unusual), strict=True)}
+        scores, top = detection.scores[rows], detection.scores[order(analysis, self.score_by)[0]]
+        unit = abs(detection.cutoff) or 1
+        columns = {
+            "row": rows,
+            "rank": ranks(analysis, self.score_by)[rows].astype(int),
+            "name": analysis.table.row_names(rows),
+            "score": scores,
+            "bar": np.clip(np.arcsinh(scores / unit) / np.arcsinh(max(top / unit, 1)), 0, 1),
+            "flagged": scores > detection.cutoff,
+            "mdv": analysis.detect("mdv").scores[rows],
+            "kind": list(analysis.kinds[rows]),
+            "reason": [briefs.get(row, "") for row in rows],
+            "mark": [self.marks.get(line, ("", ""))[0] for line in analysis.table.lines[rows]],
+        }
+        return pd.DataFrame(columns).to_dict("records")
+
+    def beside(self, row: int, by: int, skipped: Collection[int] = ()) -> int | None:
+        """The listed row after (`by` = 1) or before (-1) this one, which the filters may have left out."""
+        everything = self._sorted()[:: -by if self.descending else by]
+        later = everything[int(np.argmax(everything == row)) + 1 :]
+        wanted = np.zeros(len(everything), dtype=bool)
+        wanted[self.rows()] = True
+        wanted[list(skipped)] = False
+        return next(map(int, later[wanted[later]]), None)
+
+    def best_match(self) -> int | None:
+        """The listed row whose name is the search text, or else the first listed."""
+        rows = self.rows()
+        wanted = self.search.strip().lower()
+        exact = rows[self._names().iloc[rows].isin([wanted, f"row {wanted}"])]
+        return next((int(found[0]) for found in (exact, rows) if len(found)), None)
+
+    def _sorted(self) -> Ints:
+        analysis, by_score = self.analysis, order(self.analysis, self.score_by)
+        match self.sort:
+            case "score":
+                return by_score[::-1]
+            case "mdv":
+                return order(analysis, "mdv")[::-1]
+            case "kind":
+                return by_score[np.argsort(analysis.kinds.codes[by_score], kind="stable")]
+            case "mark":
+                state = sum(code * self._marked(mark) for code, mark in enumerate(MARKS, -2))
+                return by_score[np.argsort(np.asarray(state, dtype=np.int8)[by_score], kind="stable")]
+            case "name":
+                return recent(analysis, "by name", self._by_name)
+        return by_score
+
+    def _by_name(self) -> Ints:
+        names = self._names()
+        # Shorter first, so that row 9 comes before row 10.
+        return (
+            pd.DataFrame({"size": names.str.len(), "name": names})
+            .sort_values(["size", "name"])
+            .index.to_numpy()
+        )
+
+    def _of_kind(self) -> Bools | None:
+        analysis = self.analysis
+        match self.kind:
+            case "all":
+                return None
+            case "unusual":
+                return analysis.is_outlier
+            case "new":
+                return analysis.is_outlier & ~np.isin(analysis.table.lines, list(self.flagged_before))
+        return np.asarray(analysis.kinds == self.kind)
+
+    def _of_mark(self) -> Bools | None:
+        if self.mark == "all":
+            return None
+        return ~self._marked(*MARKS) if self.mark == "unmarked" else self._marked(self.mark)
+
+    def _marked(self, *wanted: str) -> Bools:
+        return np.isin(self.analysis.table.lines, lines_marked(self.marks, *wanted))
+
+    def _names(self) -> pd.Series:
+        table = self.analysis.table
+        return self.analysis.space.cached(
+            "names", lambda: pd.Series(table.row_names(np.arange(len(table))), dtype="str").str.lower()
+        )
+
+    def _found(self) -> Bools | None:
+        if not (text := self.search.strip().lower()):
+            return None
+        table = self.analysis.table
+        labels = table.named(Role.ID)[1:] + table.named(Role.LABEL) + table.named(Role.KNOWN)
+
+        def search() -> Bools:
+            texts = [self._names(), *(table.cells[name].astype("str").str.lower() for name in labels)]
+            return np.any([column.str.contains(text, regex=False, na=False) for column in texts], axis=0)
+
+        return recent(self.analysis, ("search", text), search)

@@ -1,0 +1,65 @@
+"""One HTML file that opens offline and prints well, drawn by the same code as the screen."""
+
+from dataclasses import replace
+from datetime import date
+from typing import IO
+
+from jinja2 import Environment, PackageLoader
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from mdv_dash import __version__
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.settings import OPTIONS
+from mdv_dash.backend.views.focus import Focus
+from mdv_dash.backend.views.ranking import Marks, Ranking, findings
+from mdv_dash.backend.wording import count, number
+from mdv_dash.figures import theme
+from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
+from mdv_dash.resources import ASSETS
+
+FINDINGS_SHOWN, ROWS_LISTED, MEMBERS_NAMED = 10, 100, 40
+
+
+def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None) -> None:
+    marks, table = marks or {}, analysis.table
+    overview = Focus(analysis)
+    figures = {name: PLOTS[name].figure(overview, ringed=False) for name in ("map", "scores")}
+    entries = []
+    for row in findings(analysis, FINDINGS_SHOWN):
+        focus = replace(overview, row=row)
+        figures |= {f"{name}-{row}": PLOTS[name].figure(focus) for name in DIAGNOSTICS}
+        entries.append(
+            {
+                "row": row,
+                "why": focus.why,
+                "members": table.row_names(focus.why.members[:MEMBERS_NAMED]),
+                "review": marks.get(table.lines[row], ("", "")),
+                "captions": {name: PLOTS[name].caption(focus) for name in DIAGNOSTICS},
+            }
+        )
+    ranking = Ranking(analysis, kind="unusual", marks=marks)
+    unusual = ranking.rows()
+    settings = {
+        option.title: table.assumed.get(name, getattr(analysis.settings, name))
+        for name, option in OPTIONS.items()
+    }
+    templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    page = templates.get_template("report.html").render(
+        analysis=analysis,
+        entries=entries,
+        listed=ranking.describe(unusual[:ROWS_LISTED]),
+        unusual=len(unusual),
+        settings={title: value for title, value in settings.items() if value is not None},
+        plots=PLOTS,
+        diagnostics=DIAGNOSTICS,
+        count=count,
+        number=number,
+        version=__version__,
+        today=date.today(),
+        css=(ASSETS / "theme.css").read_text(encoding="utf-8") + theme.kind_colours(),
+        plotly=get_plotlyjs(),
+        # Plotly's encoder escapes <, > and /, so no cell can close the script.
+        drawings=to_json_plotly({"figures": figures, "config": theme.CONFIG | {"responsive": True}}),
+    )
+    file.write(page.encode())

@@ -1,0 +1,1 @@
+"""The dashboard. Callbacks look up, ask the backend and draw."""

@@ -1,0 +1,112 @@
+"""Who may talk to the server, and what a page may load."""
+
+import hashlib
+import hmac
+import ipaddress
+import secrets
+from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
+
+from dash import Dash
+from flask import Response, g, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+BROWSER_COOKIE = "mdv-dash-browser"
+COOKIE_SECONDS = 400 * 24 * 3600  # The most that browsers allow; every visit renews it.
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str | None = None
+    """Required of every request, if set."""
+    shared: bool = False
+    """Whether other machines are meant to connect."""
+    hosts: tuple[str, ...] = ()
+    """Host names by which a reverse proxy is reached."""
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def browser() -> str:
+    """Stands for the browser that made this request. Only a digest of its cookie is ever stored."""
+    return _digest(g.browser)
+
+
+def install(app: Dash, access: Access) -> None:
+    server, root = app.server, app.config.routes_pathname_prefix
+    # Cookies are shared between ports, so two servers on one host need different names.
+    pass_cookie = f"mdv-dash-pass-{_digest(f'name {access.token}')[:8]}"
+    pass_value = _digest(f"pass {access.token}")
+
+    @server.before_request
+    def check() -> ResponseReturnValue | None:
+        g.browser = request.cookies.get(BROWSER_COOKIE) or secrets.token_hex(32)
+        if not access.shared and not _is_local(access):
+            return _refuse("This server answers only on its own machine. To use a proxy, see --allow-host.")
+        if request.method not in ("GET", "HEAD") and not _same_origin(access):
+            return _refuse("Requests from other sites are refused.")
+        if access.token is None or request.path == f"{root}healthz":
+            return None
+        offered = request.args.get("token")
+        if offered is not None and _equal(offered.strip(), access.token) and request.method == "GET":
+            # Take the token out of the address, so that it is not passed on with a link.
+            rest = urlencode({name: value for name, value in request.args.items() if name != "token"})
+            page = app.get_relative_path("/" + request.path.removeprefix(root).lstrip("/\\"))
+            response = redirect(f"{page}?{rest}" if rest else page)
+            response.set_cookie(pass_cookie, pass_value, COOKIE_SECONDS, **_cookie_options())
+            return response
+        bearer = request.authorization.token if request.authorization else None
+        if _equal(request.cookies.get(pass_cookie), pass_value) or _equal(bearer, access.token):
+            return None
+        return render_template("token.html", wrong=offered is not None, row=request.args.get("row")), 401
+
+    @server.after_request
+    def protect(response: Response) -> Response:
+        if response.mimetype == "text/html":
+            response.set_cookie(BROWSER_COOKIE, g.browser, COOKIE_SECONDS, **_cookie_options())
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        return response
+
+    policy = (
+        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
+    )
+
+
+def _is_local(access: Access) -> bool:
+    """A foreign Host header means that another site's name has been pointed at this machine."""
+    host = urlsplit(f"//{request.host}").hostname
+    return is_loopback(request.remote_addr) and (is_loopback(host) or host in access.hosts)
+
+
+def _same_origin(access: Access) -> bool:
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site in ("same-origin", "none")
+    if origin := request.headers.get("Origin"):
+        return urlsplit(origin).netloc == request.host or urlsplit(origin).hostname in access.hosts
+    return True  # Not a browser.
+
+
+def _cookie_options() -> dict:
+    secure = request.is_secure or request.headers.get("X-Forwarded-Proto") == "https"
+    return {"httponly": True, "samesite": "Lax", "secure": secure}
+
+
+def _refuse(message: str) -> Response:
+    return Response(message, 403, mimetype="text/plain")
+
+
+def _equal(offered: str | None, secret: str) -> bool:
+    return hmac.compare_digest(_digest(offered or ""), _digest(secret))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""One file per part of the screen, with its layout beside its callbacks."""

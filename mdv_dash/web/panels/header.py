@@ -1,0 +1,72 @@
+"""The top of the workspace: the file, the exports, and the summary of what was found."""
+
+from dash import Output, html
+from dash.development.base_component import Component
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.wording import count
+from mdv_dash.web.page import Page, View
+from mdv_dash.web.parts import attributes, button
+from mdv_dash.web.routes import EXPORTS, download_name
+from mdv_dash.workspace.store import Record
+
+GROUPS_OFFERED = 3
+
+
+def brand(page: Page) -> html.A:
+    return html.A("MDV Dash", href=page.app.get_relative_path("/"), className="brand")
+
+
+def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
+    facts = [
+        count(len(analysis.table), "row"),
+        f"{count(len(analysis.space.columns), 'column')} measured",
+        f"{analysis.algorithm} MDV",
+    ]
+    if len(analysis.table.aside):
+        facts.insert(1, f"{len(analysis.table.aside):,} set aside")
+    links = [
+        html.A(
+            title,
+            href=page.app.get_relative_path(f"/a/{record.id}/{name}"),
+            download=download_name(record.name, name),
+            **attributes(data_download=name),
+        )
+        for name, (title, *_) in EXPORTS.items()
+    ]
+    top = [
+        brand(page),
+        html.H1(record.name),
+        html.Span(" · ".join(facts), "facts"),
+        button("Tour", kind="quiet push", data_tour="0"),
+        button("Open a file", kind="quiet", data_choose=""),
+        button("Data & settings", data_settings=record.id),
+        html.Details(
+            [html.Summary("Export", className="button primary"), html.Nav(links)], className="menu popup"
+        ),
+    ]
+    summary = html.Section(_summary(analysis), "summary", **attributes(aria_label="Summary"))
+    return [html.Header(top, className="top"), summary]
+
+
+def register(page: Page) -> None:
+    @page.callback(Output("summary", "children"), on="judged", initial=False)
+    def summarise(view: View) -> list[Component]:
+        return _summary(view.analysis)
+
+
+def _summary(analysis: Analysis) -> list[Component]:
+    sets = [("Group", "small group", group) for group in analysis.groups[:GROUPS_OFFERED]]
+    sets += [("Population", "separate population", group) for group in analysis.populations[:GROUPS_OFFERED]]
+    chips = [
+        button(
+            f"{noun} of {len(group.rows):,}",
+            kind="chip",
+            data_row=int(group.rows[0]),
+            data_whole="",
+            data_kind=kind,
+            title=group.text,
+        )
+        for noun, kind, group in sets
+    ]
+    return [html.P(analysis.summary, className=None if analysis.is_outlier.any() else "calm"), *chips]

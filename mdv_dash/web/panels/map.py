@@ -1,0 +1,97 @@
+"""The Map tab: its axes, the lasso, and the neighbourhood that grows with the scale."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import Input, Output, ctx, dcc, html, no_update
+from dash.development.base_component import Component
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.explain import difference
+from mdv_dash.backend.views.neighbourhood import neighbourhood
+from mdv_dash.backend.views.planes import map_axes, map_plane
+from mdv_dash.figures.catalog import LARGE
+from mdv_dash.figures.columns import draw_columns
+from mdv_dash.web.linked import large_plot
+from mdv_dash.web.page import Page, View
+from mdv_dash.web.parts import button, choice, graph, how_to_read
+
+MODES = {
+    "best": "Best view",
+    "components": "Principal components",
+    "separation": "Best separation",
+    "columns": "Two columns",
+}
+BUTTONS = [["zoom2d", "pan2d", "select2d", "lasso2d", "autoScale2d", "toImage"]]
+
+
+def tools(analysis: Analysis) -> list[Component]:
+    # Best view may turn the map at a click, which only a map of few rows does at once.
+    mode = "best" if len(analysis.table) <= LARGE else "components"
+    columns = analysis.space.columns
+    return [
+        choice("axes", "Axes", MODES, mode),
+        choice("x-column", "x", columns, None, placeholder="column"),
+        choice("y-column", "y", columns, None, placeholder="column"),
+        how_to_read("map"),
+        *(dcc.Store(name) for name in ("lasso", "pointing", "neighbourhood")),
+    ]
+
+
+def body(analysis: Analysis) -> list[Component]:
+    return [graph("map", modeBarButtons=BUTTONS), html.Div(id="lassoed")]
+
+
+def register(page: Page) -> None:
+    large_plot(page, "map", on="aim scored")
+    controls = [(name, "value") for name in ("axes", "x-column", "y-column")]
+
+    @page.callback(
+        Output("aim", "data"),
+        *(Output(*c) for c in controls),
+        *(Input(*c) for c in controls),
+        on="shown judged",
+    )
+    def aim(view: View, mode: str, x: str | None, y: str | None) -> tuple[Any, ...]:
+        focus, current = view.focus, view.state["aim"]
+        if ctx.triggered_id in ("x-column", "y-column"):
+            mode = "columns"
+        # An ordinary row has no reason to show, so the map stays where it is.
+        if mode == "best" and current and ctx.triggered_id == "shown" and not focus.why.is_outlier:
+            return (no_update,) * 4
+        others = [name for name in focus.analysis.space.columns if name not in (x, y)] * 2 or [x or y] * 2
+        wanted = (x or others[0], y or others[bool(not x)]) if mode == "columns" else mode
+        axes = map_axes(replace(focus, axes=wanted))
+        try:
+            key = map_plane(replace(focus, axes=axes)).key
+        except NotApplicable:
+            key = ""
+        x, y = (None, None) if isinstance(axes, str) else (axes[0], axes[-1])
+        return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
+
+    @page.callback(Output("lassoed", "children"), Input("lasso", "data"), initial=False)
+    def describe_lasso(view: View, outline: dict[str, list[float]] | None) -> list[Component]:
+        rows = map_plane(view.focus).enclosed(outline["x"], outline["y"]) if outline else []
+        if not len(rows):
+            return []
+        found = difference(view.analysis, rows)
+        words = html.Div([html.P(found.text), button("Clear selection", kind="quiet", data_clear="")])
+        return [words, graph("columns", draw_columns(found.cells), "lasso-plot", displayModeBar=False)]
+
+    @page.callback(Output("neighbourhood", "data"), Input("pointing", "data"), initial=False)
+    def find_neighbours(view: View, _: Any) -> dict[str, Any]:
+        focus = view.focus
+        try:
+            plane = map_plane(focus)
+        except NotApplicable:
+            return {}
+        rows, joins = neighbourhood(focus.analysis, focus.row)
+        return {
+            "row": focus.row,
+            "plane": plane.key,
+            "joins": joins.tolist(),
+            "points": plane.positions(rows).tolist(),
+        }
+
+    page.in_browser("found => mdv.setNeighbourhood(found)", Input("neighbourhood", "data"))

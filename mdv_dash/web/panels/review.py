@@ -1,0 +1,88 @@
+"""Marks and notes, and running again without the confirmed rows."""
+
+import time
+from typing import Any
+
+from dash import Input, Output, State, ctx, dcc, html
+from dash.development.base_component import Component
+
+from mdv_dash.backend.views.ranking import MARKS, lines_marked
+from mdv_dash.backend.wording import count
+from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.panels import job
+from mdv_dash.web.parts import button, field
+
+LONGEST_NOTE = 2_000
+WHOLE = State("whole", "value")
+
+
+def layout() -> Component:
+    note = dcc.Input(id="note", placeholder="Add a note (N)", maxLength=LONGEST_NOTE, autoComplete="off")
+    return html.Div(
+        [
+            button("Confirm", "confirmed", "toggle", title="A real outlier (C)"),
+            button("Dismiss", "dismissed", "toggle", title="Nothing wrong with it (D)"),
+            dcc.Checklist(id="whole", options=[], value=[]),
+            field("Note", note, quiet=True),
+            dcc.Store("noted"),
+        ],
+        "review",
+        className="bar",
+    )
+
+
+def register(page: Page) -> None:
+    @page.callback(*(Output(mark, "aria-pressed") for mark in MARKS), on="shown marked", initial=False)
+    def show_mark(view: View) -> list[str]:
+        return [str(mark == _stored(view)[0]).lower() for mark in MARKS]
+
+    @page.callback(Output("note", "value"), Output("whole", "options"), on="shown", initial=False)
+    def show_note(view: View) -> tuple[str, list[dict[str, str]]]:
+        size = len(view.focus.why.members)
+        return _stored(view)[1], [{"label": f"all {size:,} rows (G)", "value": "whole"}] if size > 1 else []
+
+    @page.callback(*(Input(mark, "n_clicks") for mark in MARKS), WHOLE, initial=False)
+    def toggle_mark(view: View, _confirm: int, _dismiss: int, whole: list[str]) -> None:
+        rows, mark = _rows(view, whole), ctx.triggered_id
+        lines = view.analysis.table.lines[rows].tolist()
+        already = set(lines) <= set(lines_marked(view.workspace.marks(view.id), mark))
+        view.workspace.mark(view.id, rows, mark="" if already else mark)
+        put("marked", time.time())
+
+    @page.callback(Input("noted", "data"), WHOLE, initial=False)
+    def save_note(view: View, noted: dict[str, Any], whole: list[str]) -> None:
+        written_on = View(view.workspace, view.state | {"row": noted["row"]})
+        view.workspace.mark(view.id, _rows(written_on, whole), note=noted["text"][:LONGEST_NOTE])
+
+    @page.callback(Output("rerun", "children"), on="marked")
+    def offer_rerun(view: View) -> Component | None:
+        waiting = set(_confirmed(view)) - set(view.analysis.settings.exclude)
+        text = f"Run again without the {count(len(waiting), 'confirmed row')}"
+        return button(text, "exclude", "quiet", title="See what they were masking") if waiting else None
+
+    @page.callback(Input("exclude", "n_clicks"), initial=False)
+    def run_without_confirmed(view: View, clicks: int | None) -> None:
+        if clicks:
+            _run_without(view, _confirmed(view))
+
+    @page.callback(Input("undo-exclude", "n_clicks"), initial=False)
+    def undo(view: View, _: int) -> None:
+        _run_without(view, [])
+
+
+def _stored(view: View) -> tuple[str, str]:
+    return view.workspace.marks(view.id).get(view.analysis.table.lines[view.focus.row], ("", ""))
+
+
+def _rows(view: View, whole: list[str]) -> list[int]:
+    members = view.focus.why.members
+    return list(members) if whole and len(members) else [view.focus.row]
+
+
+def _confirmed(view: View) -> list[int]:
+    return sorted(lines_marked(view.workspace.marks(view.id), "confirmed"))
+
+
+def _run_without(view: View, lines: list[int]) -> None:
+    view.workspace.change(view.id, exclude=lines)
+    job.watch_analysis(view.id)

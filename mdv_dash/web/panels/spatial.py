@@ -1,0 +1,59 @@
+"""The Spatial tab: rows that differ from the places around them."""
+
+from dash import Input, Output, ctx, html, set_props
+from dash.development.base_component import Component
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.detectors.registry import DETECTORS
+from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.views import spatial
+from mdv_dash.figures.catalog import PLOTS
+from mdv_dash.figures.theme import Figure
+from mdv_dash.web.linked import large_plot
+from mdv_dash.web.page import Page, View
+from mdv_dash.web.parts import button, choice, plot_section
+
+TESTS = {
+    key: detector.title.removeprefix("Spatial ") for key, detector in DETECTORS.items() if detector.spatial
+}
+FIRST_TEST = "spatial_median"
+
+
+def tools(analysis: Analysis) -> list[Component]:
+    if _obstacle(analysis):
+        return []
+    tests = [button(title, f"test-{key}", "chip", data_score=key) for key, title in TESTS.items()]
+    columns = analysis.space.columns
+    return [html.Span("Test"), *tests, choice("spatial-column", "Column", columns, columns[0])]
+
+
+def body(analysis: Analysis) -> list[Component]:
+    if reason := _obstacle(analysis):
+        return [html.P(reason, className="in-place")]
+    return [
+        html.Div([plot_section(name) for name in ("locations", "moran", "variogram")], className="spatial")
+    ]
+
+
+def register(page: Page) -> None:
+    large_plot(page, "locations", on="scored")
+    large_plot(page, "moran", on="scored column")
+    page.in_browser("column => column", Output("column", "data"), Input("spatial-column", "value"))
+
+    @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on="tab scored")
+    def show_test(view: View) -> list[str]:
+        if ctx.triggered_id == "tab" and view.state["tab"] == "spatial" and view.state["scored"] not in TESTS:
+            set_props("score-by", {"value": FIRST_TEST})
+        return [str(key == view.state["scored"]).lower() for key in TESTS]
+
+    @page.callback(Output("variogram-plot", "figure"), on="shown column")
+    def draw_variogram(view: View) -> Figure:
+        return PLOTS["variogram"].figure(view.focus)
+
+
+def _obstacle(analysis: Analysis) -> str:
+    try:
+        spatial.locations(analysis)
+    except NotApplicable as reason:
+        return str(reason)
+    return ""

@@ -1,0 +1,91 @@
+"""Small pieces of layout that several panels use."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from mdv_dash.backend.errors import SettingsError
+from mdv_dash.figures import theme
+from mdv_dash.figures.catalog import PLOTS
+
+
+def graph_id(name: str) -> str:
+    return {"map": "map", "volume": "scale-plot", "versus": "dvd-plot"}.get(name, f"{name}-plot")
+
+
+def graph(name: str, figure: theme.Figure | None = None, id: str | None = None, **config: Any) -> dcc.Graph:
+    return dcc.Graph(
+        id or graph_id(name),
+        figure=figure or theme.explanation_in_place(""),
+        config=theme.CONFIG | config,  # type: ignore[arg-type]
+        responsive=True,
+        className="graph",
+    )
+
+
+def how_to_read(name: str) -> html.Details:
+    plot = PLOTS[name]
+    summary = html.Summary(
+        "?", title="How to read this", **attributes(aria_label=f"How to read: {plot.title}")
+    )
+    return html.Details([summary, html.P(plot.how_to_read)], className="help popup")
+
+
+def plot_section(
+    name: str, *tools: Component, figure: theme.Figure | None = None, caption: Any = None
+) -> Component:
+    heading = html.Div([html.H3(PLOTS[name].title), how_to_read(name), *tools], className="bar")
+    return html.Section([heading, graph(name, figure), caption], className=f"plot plot-{name}")
+
+
+def choice(
+    id: Any,
+    title: str,
+    options: Mapping[Any, str] | Iterable[str],
+    value: Any,
+    *,
+    quiet: bool = False,
+    **more: Any,
+) -> html.Label:
+    """A labelled drop-down list. With `quiet`, only screen readers get the label."""
+    titles = options if isinstance(options, Mapping) else {name: name for name in options}
+    listed: Any = [{"value": key, "label": text} for key, text in titles.items()]
+    menu = dcc.Dropdown(
+        listed, value, id=id, searchable=len(listed) > 14, maxHeight=420, **{"clearable": False} | more
+    )
+    return field(title, menu, quiet=quiet)
+
+
+def field(title: str, control: Component, *, quiet: bool = False) -> html.Label:
+    return html.Label([html.Span(title, className="unseen" if quiet else None), control], className="field")
+
+
+def button(text: Any, id: Any = None, kind: str = "", **more: Any) -> html.Button:
+    return html.Button(text, className=kind, **attributes(**more) | ({} if id is None else {"id": id}))
+
+
+def table(heads: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:
+    body = [html.Tr([html.Td(cell) for cell in row]) for row in rows]
+    return html.Table([html.Thead(html.Tr([html.Th(head) for head in heads])), html.Tbody(body)])
+
+
+def attributes(**named: Any) -> dict[str, Any]:
+    """Keyword arguments with `data_x` and `aria_x` spelt as HTML spells them."""
+    return {
+        key.replace("_", "-") if key[:5] in ("data_", "aria_") else key: value for key, value in named.items()
+    }
+
+
+GRID_THEME = {"function": "themeQuartz.withParams(gridColours())"}
+
+
+def typed_number(text: str | None, title: str) -> int | float | None:
+    """What a person typed into a number field; `None` if nothing."""
+    if not (text := str(text or "").strip()):
+        return None
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text):
+        raise SettingsError(f"{title} must be a number such as 20 or 0.15, not {text!r}.")
+    return int(text) if text.isdecimal() else float(text)

@@ -1,0 +1,179 @@
+"""A real server and a real browser, driven as a person would drive them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+
+from playwright.sync_api import expect
+
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+PIXEL = """([id, row]) => {
+    const gd = document.querySelector(`#${id} .js-plotly-plot`);
+    gd.scrollIntoView({block: "nearest"});
+    const trace = gd.data.find(trace => trace.customdata?.includes(row));
+    const at = trace.customdata.indexOf(row), box = gd.getBoundingClientRect();
+    const {xaxis: x, yaxis: y} = gd._fullLayout;
+    return [box.left + x._offset + x.d2p(trace.x[at]), box.top + y._offset + y.d2p(trace.y[at])];
+}"""
+
+SETTLED = """() => new Promise(done => {
+    let calm = 0;
+    const timer = setInterval(() => {
+        calm = document.querySelector("._dash-loading-callback, .dash-graph--pending") ? 0 : calm + 1;
+        if (calm > 7) clearInterval(timer), done();
+    }, 20);
+})"""
+
+
+def launch(playwright):
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    return playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
+
+
+class Server:
+    """`mdv-dash serve` in a process of its own."""
+
+    def __init__(self, folder, *options, port=0, **environment):
+        self.folder, self.log = folder, tempfile.TemporaryFile("w+")  # noqa: SIM115
+        command = [
+            sys.executable,
+            "-m",
+            "mdv_dash",
+            "serve",
+            "--no-browser",
+            f"--port={port}",
+            f"--data-dir={folder}",
+        ]
+        self.process = subprocess.Popen(
+            [*command, *map(str, options)],
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            text=True,
+            env=os.environ | environment,
+        )
+        printed = re.search(r"http://[\d.]+:(\d+)\S*", self.process.stdout.readline())
+        assert printed, self.logged()
+        self.url, self.port = printed[0], int(printed[1])
+
+    def logged(self):
+        self.log.seek(0)
+        return self.log.read()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+
+class Dashboard:
+    """One person's browser window. It keeps what the console complained of, and every address asked for."""
+
+    def __init__(self, browser, url, **options):
+        self.url, self.complaints, self.requests = url, [], []
+        self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
+        self.context.set_default_timeout(60_000)
+        self.page = self.context.new_page()
+        self.page.on(
+            "console", lambda note: note.type in ("error", "warning") and self.complaints.append(note.text)
+        )
+        self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def __getitem__(self, id):
+        return self.page.locator(f"#{id}")
+
+    def home(self):
+        self.page.goto(self.url)
+        self.page.locator(".drop").wait_for()
+        self.settle()
+
+    def upload(self, path):
+        self.page.set_input_files("input[type=file]", path)
+
+    def open_file(self, path):
+        self.home()
+        self.upload(path)
+        self.arrive()
+
+    def open_example(self, title):
+        self.home()
+        self.page.locator(".example", has_text=title).click()
+        self.arrive()
+
+    def arrive(self):
+        self.page.locator("#row-title:not(:empty)").wait_for(timeout=180_000)
+        self.page.locator("#ranked .ag-row").first.wait_for()
+        self.settle()
+
+    def settle(self):
+        self.page.evaluate(SETTLED)
+
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).first.click()
+        self.settle()
+
+    def tab(self, name):
+        self.press(name, "tab")
+
+    def choose(self, control, option):
+        (self[control] if isinstance(control, str) else control).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def pixel(self, graph, row):
+        return self.page.evaluate(PIXEL, [graph, int(row)])
+
+    def point_at(self, graph, row):
+        self.page.mouse.move(*self.pixel(graph, row))
+        hovered = "([id, row]) => document.querySelector(`#${id} .js-plotly-plot`)._hoverdata?.[0]?.customdata === row"
+        self.page.wait_for_function(hovered, arg=[graph, int(row)], timeout=10_000)
+
+    def click_point(self, graph, row):
+        self.point_at(graph, row)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.expect_row(row)
+
+    def drag(self, *pixels):
+        self.page.mouse.move(*pixels[0])
+        self.page.mouse.down()
+        for pixel in pixels[1:]:
+            self.page.mouse.move(*pixel, steps=4)
+        self.page.mouse.up()
+        self.settle()
+
+    def expect_row(self, row):
+        expect(self.page).to_have_url(re.compile(rf"\?row={row}$"))
+        self.settle()
+
+    def figure(self, graph):
+        return (
+            self[graph]
+            .locator(".js-plotly-plot")
+            .evaluate("gd => JSON.parse(JSON.stringify({data: gd.data, layout: gd.layout}))")
+        )
+
+    def listed(self, column):
+        """The ranked table's cells in one column, from the top."""
+        cells = self.page.locator(f'#ranked .ag-row [col-id="{column}"]')
+        found = cells.evaluate_all(
+            "cells => cells.map(cell => [+cell.parentElement.getAttribute('row-index'), cell.innerText])"
+        )
+        return [text for _, text in sorted(found)]
+
+    def export(self, title):
+        self.page.locator(".menu summary").click()
+        with self.page.expect_download() as download:
+            self.page.get_by_role("link", name=title).click()
+        return download.value
