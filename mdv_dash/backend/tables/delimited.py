@@ -6,7 +6,9 @@ because it can say which line is wrong.
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import TextIO
 
@@ -90,7 +92,7 @@ class _Parser:
         content = block.encode()
         end = ord("\n" if "\n" in block else "\r")
         lines = np.count_nonzero(np.frombuffer(content, np.uint8) == end) + (block[-1] not in "\r\n")
-        loose_quotes = '"' in block and (block.count('"') % 2 or f'{self.separator} "' in block)
+        loose_quotes = '"' in block and (block.count('"') % 2 or self._has_padded_quotes(block))
         if loose_quotes or lines * self.width > 4 * len(block):
             return None
         try:
@@ -108,9 +110,11 @@ class _Parser:
             return None
         return table if len(table) == lines else None
 
-    def records(self, lines: Iterable[str]) -> Iterator[list[str]]:
+    def records(self, lines: io.StringIO) -> Iterator[list[str]]:
         raw: list[str] = []
         self.unfinished = ""
+        padded = self.separator == " " or self._has_padded_quotes(lines.getvalue())
+        reader = partial(csv.reader, delimiter=self.separator, skipinitialspace=padded)
 
         def remembered() -> Iterator[str]:
             for line in lines:
@@ -120,16 +124,20 @@ class _Parser:
 
         number = self.line + 1
         try:
-            for cells in csv.reader(remembered(), delimiter=self.separator, skipinitialspace=True):
+            for cells in reader(remembered()):
                 if self.unfinished:
                     return
                 if len(raw) > 1:  # strictly, or two stray quotes would swallow the rows between them
-                    next(csv.reader(raw, delimiter=self.separator, skipinitialspace=True, strict=True))
+                    next(reader(raw, strict=True))
                 raw.clear()
                 number += 1
                 yield cells
         except csv.Error:
             raise _open_quote(number) from None
+
+    def _has_padded_quotes(self, block: str) -> bool:
+        """As in `1, "a"`. Anywhere else, the spaces before a value are part of it."""
+        return '"' in block and bool(re.search(f'{re.escape(self.separator)} +"', block))
 
     def columns_of(self, records: Iterable[list[str]]) -> pa.Table:
         rows = []

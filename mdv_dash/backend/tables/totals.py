@@ -63,12 +63,16 @@ def _sums_up(words: list[str], columns: list[Floats], body: int, row: int) -> bo
     """The numbers must bear the label out, for Total is also a company and Max a person."""
     pairs = _pairs(columns, body, row)
     if any(map(_TOTAL.fullmatch, words)):
-        # Loosely, since a total goes stale when rows are edited or filtered.
-        return not pairs or any(
-            _is_near(above.sum(), cell) or abs(cell) > 2 * np.abs(above).max() for above, cell in pairs
-        )
+        return not pairs or any(_could_be_total(above, cell) for above, cell in pairs)
     statistics = [f for pattern, f in _STATISTICS.items() if any(re.fullmatch(pattern, w) for w in words)]
     return any(sum(_is_near(f(above), cell) for above, cell in pairs) > len(pairs) / 2 for f in statistics)
+
+
+def _could_be_total(above: Floats, cell: float) -> bool:
+    """Loosely, since a total goes stale when rows are edited or filtered."""
+    largest = np.abs(above).max()
+    beyond = abs(cell) > max(largest, min(2 * largest, abs(above.sum()) / 2))
+    return bool(beyond or _is_near(above.sum(), cell))
 
 
 def _is_bare_total(columns: list[Floats]) -> bool:
