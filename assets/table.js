@@ -14,7 +14,10 @@ window.dashAgGridFunctions = {
     headerFontSize: 12,
     rowHeight: 26,
     headerHeight: 28,
-    cellHorizontalPadding: 8,
+    cellHorizontalPadding: 6,
+    wrapperBorder: false,
+    wrapperBorderRadius: 0,
+    headerColumnResizeHandleColor: "transparent",
   }),
 
   rowId: ({ row }) => String(row),

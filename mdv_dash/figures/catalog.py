@@ -81,8 +81,8 @@ def _cloud_only(draw: Callable[[Cloud, int | None], Figure], focus: Focus, *draw
 PLOTS = {
     "map": Plot(
         "Map",
-        "Each point is a row; shading stands for rows too many to draw, and a click finds those too. "
-        "Best view turns to the columns that hold the selected row's reason. Principal components are the two "
+        "Each point is a row; shading stands for rows too many to draw, and a click finds those too. Best "
+        "view turns to the columns that hold the selected row's reason. Principal components are the two "
         "blends of all columns along which rows differ most. An ellipse holds 97.5% of a bell-shaped cloud: "
         "outliers inflate the classical one, but not the robust one. Drag to zoom, or use the lasso.",
         _map,
@@ -90,25 +90,26 @@ PLOTS = {
     ),
     "scores": Plot(
         "Scores",
-        "Rows from the highest score to the lowest. Those above the line are flagged. A gap in the curve is a "
-        "natural place for the line: drag it, or type a number.",
+        "Rows from the highest score to the lowest. Those above the line are flagged. A gap in the curve is "
+        "a natural place for the line: drag it, or type a number.",
         partial(_cloud_only, draw_scores),
         planes.score_plane,
     ),
     "volume": Plot(
         "Volume at each scale",
-        "V is the room this row needs to reach k/2 other rows: large where it is empty. μ and σ are the mean and "
-        "spread of V among its k neighbours. V above the band means emptier than its neighbours. A jump at k "
-        "means a group of k/2 rows, set apart from the rest. Point at a scale to see those neighbours on the map.",
+        "V is the room this row needs to reach k/2 other rows: large where it is empty. μ and σ are the "
+        "mean and spread of V among its k neighbours. V above the band means emptier than its neighbours. A "
+        "jump at k means a group of k/2 rows, set apart from the rest. Point at a scale to see those "
+        "neighbours on the map.",
         lambda focus: draw_volume(focus.why.scales),
         reading=lambda focus: focus.why.scales.caption,
     ),
     "mahalanobis": Plot(
-        "Distance from the centre",
-        "Mahalanobis distance allows for how the columns move together. The classical one is fitted to all rows, "
-        "the robust one to the majority alone. Rows beyond only the robust cutoff are masked: outliers hide them "
-        "from the classical fit. Rows beyond only the classical cutoff are swamped: outliers make them look odd. "
-        "One ordinary row in 40 passes a cutoff by chance.",
+        "Mahalanobis distance",
+        "The distance from the centre, allowing for how the columns move together. The classical one is "
+        "fitted to all rows, the robust one to the majority alone. Rows beyond only the robust cutoff are "
+        "masked: outliers hide them from the classical fit. Rows beyond only the classical cutoff are "
+        "swamped: outliers make them look odd. One ordinary row in 40 passes a cutoff by chance.",
         _mahalanobis,
         planes.mahalanobis_plane,
         SMALL,
@@ -116,9 +117,10 @@ PLOTS = {
     ),
     "versus": Plot(
         "Distance versus distance",
-        "The rows outside the majority, or the selected row's own group, get a fit of their own: “the others”. "
-        "If they form a separate cluster they lie at the lower right, the majority at the upper left, and the "
-        "lower left stays empty. The separation index is above 0 where there is a gap, below 0 where they overlap.",
+        "The rows outside the majority, or the selected row's own group, get a fit of their own: “the "
+        "others”. If they form a separate cluster they lie at the lower right, the majority at the upper "
+        "left, and the lower left stays empty. The separation index is above 0 where there is a gap, below "
+        "0 where they overlap.",
         partial(_cloud_only, draw_versus),
         planes.versus_plane,
         SMALL,
@@ -132,15 +134,15 @@ PLOTS = {
     ),
     "pair": Plot(
         "One score against another",
-        "Both methods flag the rows at the upper right, and neither those at the lower left. They disagree in "
-        "the other two corners.",
+        "Both methods flag the rows at the upper right, and neither those at the lower left. They disagree "
+        "in the other two corners.",
         partial(_cloud_only, draw_score_pair),
         planes.compare_plane,
     ),
     "agreement": Plot(
         "How far the methods agree",
-        "Of the rows that either of two methods flags, the share that both flag. Beside each name is the number "
-        "of rows it flags.",
+        "Of the rows that either of two methods flags, the share that both flag. Beside each name is the "
+        "number of rows it flags.",
         lambda focus: draw_agreement(compare.agreement(focus.analysis, focus.detectors)),
     ),
     "labels": Plot(
@@ -151,21 +153,21 @@ PLOTS = {
     ),
     "composition": Plot(
         "What the two methods flag",
-        "The top rows of the two chosen methods: known outliers that both find, those that one finds alone, and "
-        "false alarms.",
+        "The top rows of the two chosen methods: known outliers that both find, those that one finds alone, "
+        "and false alarms.",
         lambda focus: draw_composition(compare.composition(focus.analysis, focus.score_by, focus.against)),
     ),
     "locations": Plot(
         "Locations",
-        "Where the rows lie. A spatial outlier differs from the places around it, however usual its values are "
-        "elsewhere. The selected row's neighbours are marked.",
+        "Where the rows lie. A spatial outlier differs from the places around it, however usual its values "
+        "are elsewhere. The selected row's neighbours are marked.",
         lambda focus, points, row: draw_locations(points, row, spatial.locations(focus.analysis).spherical),
         planes.location_plane,
     ),
     "moran": Plot(
         "Moran scatterplot",
-        "Each row's value against its neighbours' mean. At the upper left are low values among high ones, at the "
-        "lower right high among low. The slope, Moran's I, is near 1 where neighbours are alike.",
+        "Each row's value against its neighbours' mean. At the upper left are low values among high ones, "
+        "at the lower right high among low. The slope, Moran's I, is near 1 where neighbours are alike.",
         _moran,
         planes.moran_plane,
     ),

@@ -47,7 +47,8 @@ def draw_label_curves(curves: LabelCurves) -> Figure:
             values[key].tolist(),
             DETECTORS[key].title,
             theme.SERIES[order % len(theme.SERIES)],
-            dash=DASHES[order % len(DASHES)],
+            1.5,
+            DASHES[order % len(DASHES)],
             xaxis=f"x{panel}",
             yaxis=f"y{panel}",
             legendgroup=key,
@@ -87,14 +88,12 @@ def draw_composition(composition: Composition) -> Figure:
         }
         for name, colour, heights in parts
     ]
-    figure = theme.figure(
+    return theme.figure(
         data,
         barmode="stack",
         xaxis=theme.axis(dividercolor=theme.GREY),
         yaxis=_percent("Of the flagged rows", range=[0, 1]),
     )
-    figure["layout"]["legend"]["traceorder"] = "normal"
-    return figure
 
 
 def _percent(title: str, **more: Any) -> dict[str, Any]:

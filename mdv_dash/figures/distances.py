@@ -1,6 +1,5 @@
 """The two distance plots: classical against robust, and to the majority against to the others."""
 
-import numpy as np
 
 from mdv_dash.backend.views.cloud import Cloud
 from mdv_dash.figures import theme
@@ -17,11 +16,8 @@ def draw_mahalanobis(cloud: Cloud, row: int | None, masked: int, swamped: int) -
         if count
     ]
     figure = draw_cloud(cloud, row, small=True, shapes=both_cutoffs(cloud), annotations=corners)
-    along = np.linspace(*cloud.box[:2], 20)
-    equal = cloud.plane.y.place(cloud.plane.x.read(along))
-    diagonal = theme.line(
-        along.tolist(), equal.tolist(), "equal", theme.faint(theme.GREY, 0.5), 1, hoverinfo="skip"
-    )
+    ends = list(cloud.box[:2])
+    diagonal = theme.line(ends, ends, "equal", theme.faint(theme.GREY, 0.5), 1, hoverinfo="skip")
     figure["data"].insert(0, diagonal)
     return figure
 

@@ -60,8 +60,10 @@ def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
     colour, symbol = theme.MARKERS[layer.name]
     quiet = symbol.startswith("circle")
     size = (4 if small or len(layer.rows) > 1000 else 5.5) if quiet else (7 if small else 9)
+    x, y = cloud.plane.positions(layer.rows).T
     return points(
-        *cloud.plane.positions(layer.rows).T,
+        x,
+        y,
         f"{layer.name} ({layer.count:,})",
         {"color": theme.faint(colour, 0.7 if quiet else 0.92), "symbol": symbol, "size": size},
         customdata=layer.rows.tolist(),

@@ -30,6 +30,8 @@ MARKERS = {
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal", "itemwidth": 30}
+
 CONFIG = {
     "showSendToCloud": False,  # That button uploads the data.
     "displaylogo": False,
@@ -55,11 +57,13 @@ def faint(colour: str, opacity: float) -> str:
     return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
 
 
-def axis(title: str = "", **more: Any) -> dict[str, Any]:
+def axis(title: str = "", /, **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": literal(title), "standoff": 5, "font": {"size": 11}},
         "gridcolor": GRID,
         "zeroline": False,
+        "ticks": "",
+        "ticklabelstandoff": 3,
         "automargin": True,
         "exponentformat": "SI",
         "tickfont": {"size": 10},
@@ -73,8 +77,8 @@ def label(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
 
 def rule(along: str, at: float, text: str, **more: Any) -> dict[str, Any]:
     """A labelled dashed line across the plot, at a position on the axis `along` ("x" or "y")."""
-    across, position = ("y", "end") if along == "x" else ("x", "end")
-    anchors = {"xanchor": "left", "yanchor": "top"} if along == "x" else {"yanchor": "bottom"}
+    across, position, side = ("y", "start", "left") if along == "x" else ("x", "end", "right")
+    anchors = {"xanchor": side, "yanchor": "bottom", "padding": 3}
     return {
         "type": "line",
         f"{along}0": at,
@@ -89,7 +93,7 @@ def rule(along: str, at: float, text: str, **more: Any) -> dict[str, Any]:
 
 
 def line(
-    x: Any, y: Any, name: str, colour: str, width: float = 1.5, dash: str = "solid", **more: Any
+    x: Any, y: Any, name: str, colour: str, width: float = 1.5, dash: str = "solid", /, **more: Any
 ) -> Figure:
     style = {"color": colour, "width": width, "dash": dash}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **more}
@@ -100,15 +104,21 @@ def figure(data: list[dict[str, Any]], **layout: Any) -> Figure:
         "font": {"family": FONT, "size": 11, "color": MUTED},
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
-        "margin": {"l": 44, "r": 10, "t": 6, "b": 32},
+        "margin": {"l": 44, "r": 24, "t": 6, "b": 32},
         "hovermode": "closest",
         "hoverlabel": {
             "bgcolor": INK,
             "bordercolor": INK,
             "font": {"color": PAPER, "family": FONT, "size": 12},
         },
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}},
-        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": BLUE, "uirevision": 1},
+        "legend": LEGEND,
+        "modebar": {
+            "orientation": "v",
+            "bgcolor": "rgba(0,0,0,0)",
+            "color": GREY,
+            "activecolor": BLUE,
+            "uirevision": 1,
+        },
     }
     return {"data": data, "layout": base | layout}
 

@@ -32,7 +32,7 @@ def draw_volume(reading: ScaleReading) -> Figure:
         theme.line(x, height(mu), "μ, its neighbours", theme.BLUE, legendrank=2, **skip),
         theme.line(x, height(band), "up to μ + 3σ", theme.faint(theme.BLUE, 0.3), 0.5, legendrank=4, **skip)
         | {"fill": "tonexty", "fillcolor": theme.faint(theme.BLUE, 0.14)},
-        theme.line(x, height(sigma), "σ, their spread", theme.GREEN, dash="dot", legendrank=3, **skip),
+        theme.line(x, height(sigma), "σ, their spread", theme.GREEN, 1.5, "dot", legendrank=3, **skip),
         theme.line(x, height(v), "V, this row", theme.RED, 2.2, legendrank=1, text=readings)
         | {"hovertemplate": "%{text}<extra></extra>", "mode": "lines" if len(x) > 3 else "lines+markers"},
     ]
@@ -44,6 +44,8 @@ def draw_volume(reading: ScaleReading) -> Figure:
         ),
         yaxis=theme.axis("Volume", rangemode="tozero") if linear else _power_axis(np.r_[v, band, sigma]),
         hovermode="x",
+        legend={"x": 1.01, "y": 0.5, "yanchor": "middle", "traceorder": "normal"},
+        margin={"l": 44, "r": 150, "t": 6, "b": 32},
         annotations=_landmarks(reading, along, np.array(height(v)), height(np.r_[v, band, sigma])),
     )
 
@@ -56,7 +58,8 @@ def _fits_linear(v: Floats, band: Floats) -> bool:
 def _power_axis(logs: Floats) -> dict[str, Any]:
     """Logarithms drawn as they are, because the volumes themselves may pass the range of a float."""
     low, high = int(np.floor(logs.min())), int(np.ceil(logs.max()))
-    powers = list(range(low, high + 1, (high - low) // 5 + 1))
+    step = next(step for step in (1, 2, 5, 10, 20, 50, 10 * (high - low) // 50 + 1) if high - low <= 5 * step)
+    powers = list(range(low - low % step, high + 1, step))
     return theme.axis("Volume (log scale)", tickvals=powers, ticktext=[f"10<sup>{p}</sup>" for p in powers])
 
 

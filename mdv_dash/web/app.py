@@ -53,7 +53,7 @@ def create_app(
     index = (Path(__file__).parent / "templates" / "index.html").read_text(encoding="utf-8")
     app = Dash(
         __name__,
-        server=Flask(__name__, static_folder=None),
+        server=Flask(__name__, static_folder=None),  # type: ignore[arg-type]
         assets_folder=str(ASSETS),
         index_string=index.replace("/* kind colours */", kind_colours()),
         requests_pathname_prefix=url_prefix,

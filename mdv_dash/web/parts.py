@@ -48,13 +48,20 @@ def choice(
     value: Any,
     *,
     quiet: bool = False,
-    **more: Any,
+    clearable: bool = False,
+    placeholder: str = "",
 ) -> html.Label:
     """A labelled drop-down list. With `quiet`, only screen readers get the label."""
     titles = options if isinstance(options, Mapping) else {name: name for name in options}
     listed: Any = [{"value": key, "label": text} for key, text in titles.items()]
     menu = dcc.Dropdown(
-        listed, value, id=id, searchable=len(listed) > 14, maxHeight=420, **{"clearable": False} | more
+        listed,
+        value,
+        id=id,
+        searchable=len(listed) > 14,
+        maxHeight=420,
+        clearable=clearable,
+        placeholder=placeholder,
     )
     return field(title, menu, quiet=quiet)
 

@@ -80,7 +80,7 @@ class Workspace:
         return self._running.get(id)
 
     def apply(self, id: str, settings: Settings) -> Job | None:
-        """Change the settings: at once where that needs no new run, else by a job. Until it ends, the old stand."""
+        """Change the settings, by a job if they need a new run. Until it ends, the old ones stand."""
         with self._lock_for(id):
             record = self.store.record(id)
             if record.results and _unjudged(settings) == _unjudged(record.settings):

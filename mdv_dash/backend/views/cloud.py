@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.views.focus import recent
 from mdv_dash.backend.views.plane import Box, Plane
 
@@ -66,11 +66,10 @@ def _thin(analysis: Analysis, plane: Plane, score_by: str, budget: int, box: Box
 
 
 def _cells(plane: Plane, rows: Ints, box: Box, side: int) -> Ints:
-    column, line = (
-        np.minimum(((axis.drawn[rows] - low) * (side / (high - low))).astype(np.intp), side - 1)
-        for axis, low, high in ((plane.x, *box[:2]), (plane.y, *box[2:]))
-    )
-    return line * side + column
+    def cut(drawn: Floats, low: float, high: float) -> Ints:
+        return np.minimum(((drawn[rows] - low) * (side / (high - low))).astype(np.intp), side - 1)
+
+    return cut(plane.y.drawn, *box[2:]) * side + cut(plane.x.drawn, *box[:2])
 
 
 def _spread(cells: Ints, crowd: Ints, budget: int) -> Ints:

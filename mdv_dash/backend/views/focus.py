@@ -13,6 +13,7 @@ from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain import Explanation
 
 T = TypeVar("T")
+Axes = str | tuple[str, ...]
 
 RECENT_VIEWS = 24
 QUICK_WORK = 1e9
@@ -23,7 +24,7 @@ class Focus:
     analysis: Analysis
     row: int = 0
     score_by: str = "overall"
-    axes: str | tuple[str, str] = "components"
+    axes: Axes = "components"
     """Two column names, "best", "components" or "separation"."""
     against: str = "mdv"
     """The detector that `score_by` is compared with."""

@@ -14,6 +14,7 @@ Box = Sequence[float]
 
 MARGIN = 0.06
 LONG_TAIL = 8
+SAMPLE = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,26 +22,42 @@ class Axis:
     title: str
     values: Floats
     bend: float | None = None
-    """If set, the axis is linear up to about this value and logarithmic beyond, on both sides of zero."""
+    """If set, the axis is linear up to about this far from `centre`, and logarithmic beyond."""
     lines: tuple[float, ...] = ()
     """Values that must be in view, such as a cutoff."""
+    centre: float = 0.0
+
+    @classmethod
+    def of_values(cls, title: str, values: Floats) -> "Axis":
+        """An axis that bends only when a wild value, such as -999, would flatten all the others."""
+        known = values[~np.isnan(values)]
+        sample = known[:: len(known) // SAMPLE + 1]
+        centre = float(np.median(sample))
+        usual = float(np.quantile(np.abs(sample - centre), 0.95))
+        if usual > 0 and np.abs(known - centre).max() / LONG_TAIL > usual:
+            return cls(f"{title}, far values drawn closer", values, usual / 2, centre=centre)
+        return cls(title, values)
 
     @classmethod
     def with_cutoff(cls, title: str, values: Floats, cutoff: float) -> "Axis":
         """An axis that bends when far rows would squeeze the rest, and the cutoff, into a corner."""
-        usual = max(abs(cutoff), float(np.median(np.abs(values[:: len(values) // 5000 + 1]))))
+        usual = max(abs(cutoff), float(np.median(np.abs(values[:: len(values) // SAMPLE + 1]))))
         long_tail = usual > 0 and np.abs(values).max() / LONG_TAIL > usual
         return cls(title, values, usual / 3 if long_tail else None, (cutoff,))
 
     def place(self, values: ArrayLike) -> Floats:
         """Where values are drawn."""
         values = np.asarray(values, dtype=float)
-        return values if self.bend is None else np.arcsinh(np.clip(values, -1e200, 1e200) / self.bend)
+        return (
+            values
+            if self.bend is None
+            else np.arcsinh((values - self.centre).clip(-1e200, 1e200) / self.bend)
+        )
 
     def read(self, drawn: ArrayLike) -> Floats:
         """The values at drawn positions."""
         drawn = np.asarray(drawn, dtype=float)
-        return drawn if self.bend is None else np.sinh(np.clip(drawn, -600, 600)) * self.bend
+        return drawn if self.bend is None else np.sinh(np.clip(drawn, -600, 600)) * self.bend + self.centre
 
     @cached_property
     def drawn(self) -> Floats:

@@ -10,14 +10,14 @@ from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import NotApplicable, SettingsError
 from mdv_dash.backend.settings import ESTIMATORS
 from mdv_dash.backend.views import distances, spatial
-from mdv_dash.backend.views.focus import Focus, recent
+from mdv_dash.backend.views.focus import Axes, Focus, recent
 from mdv_dash.backend.views.plane import Axis, Plane
 from mdv_dash.backend.views.ranking import ranks
 
 PCA_ROWS = 5_000
 
 
-def map_axes(focus: Focus) -> str | tuple[str, ...]:
+def map_axes(focus: Focus) -> Axes:
     """The focus's axes, with "best" and "components" made definite."""
     columns = focus.analysis.space.columns
     if len(columns) <= 2 and focus.axes in ("best", "components"):
@@ -63,14 +63,13 @@ def compare_plane(focus: Focus) -> Plane:
 def mahalanobis_plane(focus: Focus) -> Plane:
     view, estimator = distances.mahalanobis(focus.analysis), focus.analysis.settings.estimator
     title = "Classical distance" if estimator == "classical" else f"Robust ({ESTIMATORS[estimator]})"
-    return _plane(
-        focus.analysis,
-        f"mahalanobis {estimator}",
-        lambda: (
-            Axis.with_cutoff("Classical distance", view.classical, view.classical_cutoff),
-            Axis.with_cutoff(title, view.robust, view.robust_cutoff),
-        ),
-    )
+
+    def axes() -> tuple[Axis, Axis]:
+        robust = Axis.with_cutoff(title, view.robust, view.robust_cutoff)
+        # Bent alike, so that equal distances lie on a straight line.
+        return Axis("Classical distance", view.classical, robust.bend, (view.classical_cutoff,)), robust
+
+    return _plane(focus.analysis, f"mahalanobis {estimator}", axes)
 
 
 def versus_plane(focus: Focus) -> Plane:
@@ -119,9 +118,10 @@ def _column(analysis: Analysis, name: str) -> Axis:
     values, unit = analysis.table.numbers(name), analysis.table.columns[name].unit
     if np.isnan(values).all():
         raise NotApplicable(f"{name} holds no numbers to draw. Choose another column.")
-    positive = values[values > 0]
-    bend = float(positive.min()) / 2 if name in analysis.settings.log and len(positive) else None
-    return Axis(f"{name} ({unit})" if unit and unit not in name else name, values, bend)
+    title, positive = f"{name} ({unit})" if unit and unit not in name else name, values[values > 0]
+    if name in analysis.settings.log and len(positive):
+        return Axis(f"{title}, log scale", values, float(positive.min()) / 2)
+    return Axis.of_values(title, values)
 
 
 def _components(analysis: Analysis) -> tuple[Axis, Axis]:
@@ -129,4 +129,4 @@ def _components(analysis: Analysis) -> tuple[Axis, Axis]:
     # One wild cell would otherwise own a component, and flatten everything else.
     pca = PCA(2, random_state=0).fit(np.arcsinh(points[:: len(points) // PCA_ROWS + 1]))
     first, second = pca.components_ @ points.T
-    return Axis("First principal component", first), Axis("Second principal component", second)
+    return Axis.of_values("Principal component 1", first), Axis.of_values("Principal component 2", second)

@@ -60,9 +60,11 @@ def register(page: Page) -> None:
         # An ordinary row has no reason to show, so the map stays where it is.
         if mode == "best" and current and ctx.triggered_id == "shown" and not focus.why.is_outlier:
             return (no_update,) * 4
-        others = [name for name in focus.analysis.space.columns if name not in (x, y)] * 2 or [x or y] * 2
-        wanted = (x or others[0], y or others[bool(not x)]) if mode == "columns" else mode
-        axes = map_axes(replace(focus, axes=wanted))
+        names = focus.analysis.space.columns
+        spare = (name for name in [*names, names[0], names[0]] if name not in (x, y) or len(names) == 1)
+        axes = (
+            (x or next(spare), y or next(spare)) if mode == "columns" else map_axes(replace(focus, axes=mode))
+        )
         try:
             key = map_plane(replace(focus, axes=axes)).key
         except NotApplicable:
@@ -72,8 +74,7 @@ def register(page: Page) -> None:
 
     @page.callback(Output("lassoed", "children"), Input("lasso", "data"), initial=False)
     def describe_lasso(view: View, outline: dict[str, list[float]] | None) -> list[Component]:
-        rows = map_plane(view.focus).enclosed(outline["x"], outline["y"]) if outline else []
-        if not len(rows):
+        if not outline or not len(rows := map_plane(view.focus).enclosed(outline["x"], outline["y"])):
             return []
         found = difference(view.analysis, rows)
         words = html.Div([html.P(found.text), button("Clear selection", kind="quiet", data_clear="")])

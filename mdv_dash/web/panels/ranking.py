@@ -22,12 +22,12 @@ COLUMNS = [
         "width": 52,
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
-    {"field": "name", "headerName": "Row", "width": 96, "flex": 2, "minWidth": 80},
-    {"field": "score", "width": 96, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
-    {"field": "mdv", "headerName": "MDV", "width": 72, **NUMBER},
-    {"field": "kind", "headerName": "Finding", "width": 126, "cellRenderer": "Kind"},
-    {"field": "reason", "flex": 4, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
-    {"field": "mark", "width": 86},
+    {"field": "name", "headerName": "Row", "flex": 2, "minWidth": 70},
+    {"field": "score", "width": 76, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
+    {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
+    {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},
+    {"field": "reason", "flex": 5, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
+    {"field": "mark", "width": 76},
 ]
 FILTERS = [("kind-filter", "value"), ("mark-filter", "value"), ("search", "value")]
 QUERY = [State("ranked", "columnState"), *(State(*control) for control in FILTERS)]
@@ -51,7 +51,7 @@ def layout(record: Record, analysis: Analysis) -> Component:
     ]
     grid = AgGrid(
         id="ranked",
-        columnDefs=[COLUMNS[0] | {"width": 36 + 9 * len(f"{len(analysis.table)}")}, *COLUMNS[1:]],
+        columnDefs=[COLUMNS[0] | {"width": 22 + 9 * len(f"{len(analysis.table)}")}, *COLUMNS[1:]],
         rowModelType="infinite",
         getRowId="rowId(params.data)",
         style={"height": None},

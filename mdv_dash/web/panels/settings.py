@@ -109,8 +109,8 @@ def _entered(old: Settings, entries: dict[str, Any], grids: list[list[dict[str, 
             raise SettingsError("A cutoff by hand needs a number. Type one, or choose the calibrated cutoff.")
     if any(changes[name] != getattr(old, name) for name in ("sheet", "encoding", "separator", "header")):
         # These may change which columns there are.
-        rows = {"exclude": ()} if changes["sheet"] != old.sheet else {}
-        return replace(old, **changes | rows | {"roles": {}, "log": (), "within": None, "columns": None})
+        changes |= {"roles": {}, "log": (), "within": None, "columns": None}
+        return replace(old, exclude=old.exclude if changes["sheet"] == old.sheet else (), **changes)
     for columns in grids:
         changes["roles"] = {**old.roles} | {c["name"]: c["role"] for c in columns if c["role"] != c["was"]}
         changes["log"] = [

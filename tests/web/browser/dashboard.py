@@ -25,6 +25,9 @@ PIXEL = """([id, row]) => {
     return [box.left + x._offset + x.d2p(trace.x[at]), box.top + y._offset + y.d2p(trace.y[at])];
 }"""
 
+HOVERED = """([id, row]) =>
+    document.querySelector(`#${id} .js-plotly-plot`)._hoverdata?.[0]?.customdata === row"""
+
 SETTLED = """() => new Promise(done => {
     let calm = 0;
     const timer = setInterval(() => {
@@ -136,8 +139,7 @@ class Dashboard:
 
     def point_at(self, graph, row):
         self.page.mouse.move(*self.pixel(graph, row))
-        hovered = "([id, row]) => document.querySelector(`#${id} .js-plotly-plot`)._hoverdata?.[0]?.customdata === row"
-        self.page.wait_for_function(hovered, arg=[graph, int(row)], timeout=10_000)
+        self.page.wait_for_function(HOVERED, arg=[graph, int(row)], timeout=10_000)
 
     def click_point(self, graph, row):
         self.point_at(graph, row)
