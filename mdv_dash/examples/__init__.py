@@ -80,7 +80,7 @@ _ALL = (
         "Wolberg, Mangasarian, Street and Street, Breast Cancer Wisconsin (Diagnostic), UCI Machine Learning "
         f"Repository, CC BY 4.0, through scikit-learn. Sampled as in {_PAPER}.",
         Settings(roles={"Diagnosis": Role.KNOWN}),
-        (Sight("A malignant row", 380), Sight("A typical benign row", 0)),
+        (Sight("A malignant row", 377), Sight("A typical benign row", 101)),
     ),
     Example(
         "ionosphere",
@@ -92,18 +92,18 @@ _ALL = (
         "Sigillito, Wing, Hutton and Baker, Ionosphere, UCI Machine Learning Repository, CC BY 4.0. "
         f"Sampled as in {_PAPER}.",
         Settings(roles={"Class": Role.KNOWN}),
-        (Sight("A bad return", 230), Sight("A good return", 0)),
+        (Sight("A bad return", 228), Sight("A good return", 177)),
     ),
     Example(
         "masking",
         "Masking and swamping",
         "How outliers fool the classical distance, and how a robust one sees through it.",
         "The clump pulls the mean towards itself and stretches the classical ellipse until it fits inside: "
-        "it is masked. The tilted ellipse also leaves out ordinary rows: they are swamped. In the "
+        "it is masked. The tilted ellipse also leaves out a few ordinary rows: they are swamped. In the "
         "Mahalanobis plot, masked rows pass only the robust cutoff and swamped rows only the classical one.",
         f"Generated to show the two effects defined in {_SLIDES}.",
         _PLANTED,
-        (Sight("A masked row", 160, ("x", "y")), Sight("A swamped row", 0, ("x", "y"))),
+        (Sight("A masked row", 160, ("x", "y")), Sight("A swamped row", 81, ("x", "y"))),
     ),
     Example(
         "clustered",
@@ -120,9 +120,9 @@ _ALL = (
         "scattered",
         "Scattered outliers",
         "Thirty outliers, just as far out, each in its own direction.",
-        "The robust distances are much like those of “Clustered outliers”. But in distance against distance "
-        "the majority is no farther from these rows' centre than they are themselves: they surround it, and "
-        "form no cluster.",
+        "The robust distances are much like those of “Clustered outliers”. But distance against distance "
+        "shows that the majority lies in the midst of these rows. They surround it and form no cluster, so "
+        "nothing suggests one shared cause.",
         f"Generated after {_SLIDES}.",
         _PLANTED,
         (Sight("One of the scattered", 400), Sight("One of the majority", 0)),

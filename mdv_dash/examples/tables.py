@@ -38,9 +38,9 @@ def cancer() -> pd.DataFrame:
 
 def masking() -> pd.DataFrame:
     """A clump off the main axis tilts the classical ellipse: it hides the clump and exposes others."""
-    rng = np.random.default_rng(3)
-    majority = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 160)
-    return _planted(majority, rng.normal([9, -4], 0.35, (28, 2)))
+    rng = np.random.default_rng(135)  # a draw that shows both effects
+    majority = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 160, method="cholesky")
+    return _planted(majority, rng.normal([7, -3], 0.3, (30, 2)))
 
 
 def clustered() -> pd.DataFrame:
@@ -73,7 +73,7 @@ def lab() -> pd.DataFrame:
     ph, lead = rng.normal(7.3, 0.18, n), 2.4 * rng.lognormal(0, 0.2, n)
     site = rng.choice(["Northfield", "Riverside", "Hilltop", "Old Mine", "Lakeview"], n)
 
-    acid = np.arange(402, 417)
+    acid = np.arange(15) * 38 + 31
     ph[acid], sulfate[acid], site[acid] = rng.normal(4.6, 0.08, 15), rng.normal(150, 4, 15), "Old Mine"
     calcium[acid], magnesium[acid] = rng.normal(66, 2.5, 15), rng.normal(15, 0.6, 15)
     sodium[acid], lead[acid] = rng.normal(24, 1.2, 15), rng.normal(2.6, 0.15, 15)
