@@ -40,9 +40,9 @@ def sample_rows(X: Floats, size: int) -> Ints:
 
 
 def far_fence(scores: Floats) -> float:
-    """Tukey's fence for "far out", or his inner fence on the logarithms if skew makes that higher."""
+    """Tukey's fence for "far out", or a like fence on the logarithms if skew makes that higher."""
     low, high = np.quantile(scores, [0.25, 0.75])
-    return float(max(high + 3 * (high - low), high * min(high / low, 2) ** 1.5 if low > 0 else 0))
+    return float(max(high + 3 * (high - low), high * min(high / low, 2) ** 2 if low > 0 else 0))
 
 
 def distance_cutoff(distances: Floats, X: Floats, spreads: float = 1.25) -> float:

@@ -17,6 +17,7 @@ RAW_ESTIMATES: dict[str, Callable[[Floats, Floats], RawFit]] = {
     "s": s_estimator.estimate,
     "fqn": fqn.estimate,
 }
+REFITS = 4
 WILD = 5.0
 """In a tied column, a value this many spreads out is left out of the fit."""
 
@@ -32,11 +33,18 @@ class Estimate(NamedTuple):
     tied: Ints = np.empty(0, np.intp)
     """Columns kept out of the search for the majority, because it would shrink onto one value."""
     note: str = ""
+    squared: Floats | None = None
+    """The rows' squared distances, where they are not simply those to `shape`."""
+
+
+def fewest_rows(p: int, method: str) -> int:
+    """Below this, the covariance is shrunk instead."""
+    return (1 if method == "classical" else 2) * p + 2
 
 
 def estimate_shape(Z: Floats, method: str, floor: Floats, commonest: Floats) -> Estimate:
     n, p = Z.shape
-    if n < (1 if method == "classical" else 2) * p + 2:
+    if n < fewest_rows(p, method):
         return _shrunk(Z, method)
     if method == "classical":
         everyone = np.arange(n)
@@ -61,22 +69,43 @@ def _reweighted(Z: Floats, method: str, floor: Floats, tied: Bools) -> Estimate:
     note = ""
     if not tied.all():
         free = grid.compress(~tied, axis=1) if tied.any() else grid
-        raw = RAW_ESTIMATES[method](free, floor[~tied])
+        with progress.stage(0, 0.9):
+            raw = RAW_ESTIMATES[method](free, floor[~tied])
         support, note = raw.support, _exact_fit_note(free, raw.support) if raw.ellipsoid.flat else ""
         if raw.final and not tied.any():
             return Estimate(raw.ellipsoid, support, raw.cutoff, note=note)
         inside = raw.ellipsoid.squared_distances(free) <= raw.cutoff
         kept = kept & inside if (kept & inside).sum() > p + 1 else inside
-    rows = np.flatnonzero(kept)
+    with progress.stage(0.9, 1):
+        shape, kept = _refit(Z, kept, floor)
+    k = int(kept.sum())
     return Estimate(
-        shape=Ellipsoid.around(Z, rows, floor).inflated(cutoffs.consistency(1 - cutoffs.ALPHA, p)),
+        shape=shape,
         support=support,
-        cutoff=cutoffs.for_fitted_rows(len(rows), p),
+        cutoff=cutoffs.for_fitted_rows(k, p),
         left_out=np.flatnonzero(~kept),
-        left_out_cutoff=cutoffs.for_other_rows(len(rows), p),
+        left_out_cutoff=cutoffs.for_other_rows(k, p),
         tied=np.flatnonzero(tied),
         note=note,
     )
+
+
+def _refit(Z: Floats, kept: Bools, floor: Floats) -> tuple[Ellipsoid, Bools]:
+    """The mean and covariance of the kept rows.
+
+    Beyond Cerioli's rule, dropped rows that this fit clears are taken back. In small tables the raw
+    fit drops too many, and without them the refit is too tight.
+    """
+    n, p = Z.shape
+    for done in range(1, REFITS + 1):
+        progress.report(done / REFITS)
+        shape = Ellipsoid.around(Z, np.flatnonzero(kept), floor)
+        shape = shape.inflated(cutoffs.consistency(1 - cutoffs.ALPHA, p))
+        cleared = shape.squared_distances(Z[~kept]) <= cutoffs.for_other_rows(int(kept.sum()), p)
+        if done == REFITS or cleared.sum() <= n // 200:
+            break
+        kept[~kept] = cleared
+    return shape, kept
 
 
 def _shrunk(Z: Floats, method: str) -> Estimate:
@@ -84,15 +113,18 @@ def _shrunk(Z: Floats, method: str) -> Estimate:
     kept: Ints = np.arange(len(Z))
     support = kept
     if method != "classical":
-        support = wide.core_rows(grid)
+        with progress.stage(0, 0.5):
+            support = wide.core_rows(grid)
         squared = wide.ShrunkEllipsoid.around(grid, support).left_out(grid)
         kept = np.flatnonzero(squared <= wide.fence(squared))
+    progress.report(0.75)
     shape = wide.ShrunkEllipsoid.around(Z, kept)
+    squared = shape.left_out(Z)
     note = (
         f"{len(Z):,} rows are too few to estimate how the columns vary together, so the covariance is "
         "shrunk towards independent columns. Trust the ranking more than the cutoff."
     )
-    return Estimate(shape, support, wide.fence(shape.left_out(Z)), note=note)
+    return Estimate(shape, support, wide.fence(squared), note=note, squared=squared)
 
 
 def _exact_fit_note(Z: Floats, support: Ints) -> str:

@@ -12,7 +12,7 @@ from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.robust import wide
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid
-from mdv_dash.backend.robust.estimate import estimate_shape
+from mdv_dash.backend.robust.estimate import estimate_shape, fewest_rows
 from mdv_dash.backend.robust.standardise import (
     Columns,
     independent_columns,
@@ -28,7 +28,7 @@ class RobustFit:
 
     method: str
     distances: Floats
-    """(n,), not squared, always finite."""
+    """(n,), not squared, always finite. With too few rows for the columns, to the fit without the row."""
     is_outlier: Bools
     """(n,). About 2.5% of normal data. Rows left out of the fit answer to a slightly higher cutoff."""
     cutoff: float
@@ -98,7 +98,8 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
         return RobustFit(method, np.zeros(n), nowhere, 1.0, ~nowhere, used, notes, columns, point, None)
 
     Z = columns.standardise(X, used)
-    rows = rows_to_fit(snapped(Z), thin_heaps=method != "classical")
+    progress.report(0.02)
+    rows = rows_to_fit(snapped(Z), n if method == "classical" else fewest_rows(len(used), method))
     progress.report(0.05)
     if len(rows) < n:
         notes.append(f"The fit leaves out {n - len(rows):,} copies of much repeated rows.")
@@ -119,6 +120,8 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
     notes += [estimate.note] if estimate.note else []
 
     squared = estimate.shape.squared_distances(Z)
+    if estimate.squared is not None:
+        squared[rows] = estimate.squared
     limits, support = np.full(n, estimate.cutoff), np.zeros(n, bool)
     limits[rows[estimate.left_out]] = estimate.left_out_cutoff
     support[rows[estimate.support]] = True

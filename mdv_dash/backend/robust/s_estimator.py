@@ -55,7 +55,7 @@ def _refit(Z: Floats, squared: Floats, floor: Floats) -> tuple[Ellipsoid, Floats
     return shape.inflated(factor), squared / factor
 
 
-def _descend(Z: Floats, squared: Floats, floor: Floats, steps: int, tolerance: float = 1e-13) -> Ellipsoid:
+def _descend(Z: Floats, squared: Floats, floor: Floats, steps: int, tolerance: float) -> Ellipsoid:
     shape, squared = _refit(Z, squared, floor)
     for step in range(1, steps):
         if shape.flat:  # An exact fit: the determinant cannot be lower.
@@ -69,18 +69,21 @@ def _descend(Z: Floats, squared: Floats, floor: Floats, steps: int, tolerance: f
 
 def estimate(Z: Floats, floor: Floats) -> RawFit:
     n, p = Z.shape
-    rows = mcd.first_sample(Z)
-    starts = mcd.Candidates.start(rows, 200, floor)
-    with progress.stage(0, 0):
-        shapes = [
-            _descend(rows, kernels.squared_distances(rows, centre, whitener), floor, 3)
-            for centre, whitener in zip(starts.centres, starts.whiteners, strict=True)
-        ]
-        for part, survivors in ((rows, 10), (mcd.sample(Z, 3000), 2)):
-            shapes = sorted(shapes, key=lambda shape: shape.log_det)[:survivors]
-            shapes = [_descend(part, shape.squared_distances(part), floor, 100, 1e-7) for shape in shapes]
-    best = min(shapes, key=lambda shape: shape.log_det)
-    # Past a few thousand rows, sampling error is far above what further steps would change.
-    best = _descend(Z, best.squared_distances(Z), floor, 500, 1e-13 if n <= 3000 else 1e-6)
+    first = mcd.first_sample(Z)
+    starts = mcd.Candidates.start(first, 200, floor)
+    fits = list(zip(starts.centres, starts.whiteners, strict=True))
+    # Rows, steps, tolerance and survivors. In a large table, sampling error dwarfs the last steps.
+    stages = [(first, 3, 0, 10), (first, 100, 1e-7, 2), (mcd.sample(Z, 3000), 100, 1e-7, 1)]
+    stages.append((Z, 500, 1e-13 if n <= 3000 else 1e-3 * p * p / n, 1))
+    for done, (rows, steps, tolerance, survivors) in enumerate(stages):
+        shapes = []
+        for i, fit in enumerate(fits):
+            with progress.stage(*((done + np.array([i, i + 1]) / len(fits)) / len(stages))):
+                shapes.append(_descend(rows, kernels.squared_distances(rows, *fit), floor, steps, tolerance))
+        shapes.sort(key=lambda shape: shape.log_det)
+        fits = [(shape.centre, shape.whitener) for shape in shapes[:survivors]]
+    best = shapes[0]
     support = np.flatnonzero(best.squared_distances(Z) < squared_reach(p))
+    if n < 4 * p:  # With so few rows it shrinks onto a handful, as the MCD does, and needs the same refit.
+        return RawFit(best, support, cutoffs.for_raw_mcd(n, p, mcd.half(n, p)))
     return RawFit(best, support, cutoffs.for_other_rows(n, p), final=True)

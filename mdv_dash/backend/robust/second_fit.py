@@ -15,6 +15,7 @@ from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.blocks import spans
 from mdv_dash.backend.robust import cutoffs
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid
+from mdv_dash.backend.robust.estimate import fewest_rows
 from mdv_dash.backend.robust.fit import RobustFit, robust_fit
 from mdv_dash.backend.robust.separation import Separation, separation_index
 
@@ -37,7 +38,7 @@ class SecondFit:
     def of(cls, majority: RobustFit, rows: Floats) -> Self:
         sphered = majority.sphered(rows)
         m, p = sphered.shape
-        if m >= 2 * p + 2:
+        if m >= fewest_rows(p, "mcd"):
             fit = robust_fit(sphered, majority.method)
             shape = Ellipsoid.of(fit.location, fit.covariance, np.full(p, THINNEST))
             gap = separation_index(np.zeros(p), np.eye(p), shape.centre, shape.covariance)

@@ -21,7 +21,7 @@ LIMIT = 1e100
 class Columns:
     centre: Floats
     scale: Floats
-    """The MAD of the values that differ from the median; zero for a constant column."""
+    """The MAD without the median itself and any very common value; zero for a constant column."""
     commonest: Floats
     """The share of the rows that hold the commonest value, where that is over a third."""
     floor: Floats
@@ -43,24 +43,26 @@ def _describe(ascending: Floats) -> tuple[float, float, float, float]:
     centre = ascending[n // 2]
     rounding = 1e-14 * abs(centre) + 1e-12 * (ascending[-1 - n // 4] / 2 - ascending[n // 4] / 2)
 
-    def span(value: float, reach: float) -> Ints:
-        return np.array(
-            [ascending.searchsorted(value - reach), ascending.searchsorted(value + reach, "right")]
-        )
+    def span(value: float, reach: float) -> range:
+        return range(ascending.searchsorted(value - reach), ascending.searchsorted(value + reach, "right"))
 
-    low, high = span(centre, rounding)
-    if high - low == n:
-        return centre, 0.0, 1.0, 0.0
-    stride = 1 + (n - (high - low)) // 4096
-    departures = np.sort(np.concatenate([centre - ascending[:low:stride], ascending[high::stride] - centre]))
-    scale = MAD_TO_SIGMA * departures[(len(departures) - 1) // 2]
     # A value that fills over a third of the column is one of its terciles.
-    commonest = max(last - first for first, last in (span(ascending[i * n // 3], rounding) for i in (1, 2)))
-    share = commonest / n if commonest > 2 else 0.0
+    common = max((span(ascending[i * n // 3], rounding) for i in (1, 2)), key=len)
+    share = len(common) / n if len(common) > max(2, n / 3) else 0.0
+    central = span(centre, rounding)
+    if len(central) == n:
+        return centre, 0.0, 1.0, 0.0
+    telling = np.ones(n, bool)
+    telling[central.start : central.stop] = False
+    if share and len(central) + len(common) < n:
+        telling[common.start : common.stop] = False
+    rest = ascending[telling]
+    departures = np.sort(np.abs(rest[:: 1 + len(rest) // 4096] - centre))
+    scale = MAD_TO_SIGMA * departures[(len(departures) - 1) // 2]
     if share >= 0.5:
         return centre, scale, share, 1 / (MAD_TO_SIGMA**2 * n)  # As if one row had departed.
-    first, last = span(centre, scale)
-    distinct = 1 + np.count_nonzero(np.diff(ascending[first:last]) > rounding)
+    middle = span(centre, scale)
+    distinct = 1 + np.count_nonzero(np.diff(ascending[middle.start : middle.stop]) > rounding)
     return centre, scale, share, max((2 / distinct) ** 2 / 12, 1e-8)  # The variance of rounding.
 
 
@@ -72,10 +74,10 @@ def snapped(Z: Floats) -> Floats:
     return grid
 
 
-def rows_to_fit(grid: Floats, thin_heaps: bool) -> Ints:
-    """The rows in an order set by their values, and without large heaps of copies if so asked."""
+def rows_to_fit(grid: Floats, fewest: int) -> Ints:
+    """The rows in an order set by their values, with heaps of copies thinned if `fewest` rows remain."""
     order = canonical_order(grid)
-    if not thin_heaps:
+    if len(order) <= fewest:
         return order
     starts, counts = copy_counts(grid.take(order, axis=0))
     if len(counts) < 2 / HEAP_SHARE:  # With so few different rows, the counts are the data.
@@ -83,7 +85,8 @@ def rows_to_fit(grid: Floats, thin_heaps: bool) -> Ints:
     cap = int(counts.max())
     while cap > (allowed := max(5, int(HEAP_SHARE * np.minimum(counts, cap).sum()))):
         cap = allowed
-    return order[np.arange(len(order)) - np.repeat(starts, counts) < cap]
+    thinned = order[np.arange(len(order)) - np.repeat(starts, counts) < cap]
+    return thinned if len(thinned) >= fewest else order
 
 
 def independent_columns(Z: Floats) -> Bools:

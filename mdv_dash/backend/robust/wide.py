@@ -15,7 +15,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.robust.standardise import MAD_TO_SIGMA
 
 CONDITION = 50
-STEPS = 3
+STEPS = 2
 FENCE = 3.0
 """The cutoff, in robust standard deviations of the log distance."""
 
@@ -33,9 +33,11 @@ class ShrunkEllipsoid:
     def around(cls, Z: Floats, rows: Ints) -> Self:
         centre = Z[rows].mean(axis=0)
         spread = (Z[rows] - centre) / np.sqrt(len(rows) - 1)
-        variances, vectors = np.linalg.eigh(spread @ spread.T)
+        tall = len(spread) > spread.shape[1]
+        variances, vectors = np.linalg.eigh(spread.T @ spread if tall else spread @ spread.T)
+        axes = (vectors * np.sqrt(np.abs(variances))).T if tall else vectors.T @ spread
         rho = float(np.clip(variances[-1] / (variances[-1] + CONDITION - 1), 0.25, 0.99))
-        return cls(centre, np.sqrt(1 - rho) * vectors.T @ spread, rho, rows)
+        return cls(centre, np.sqrt(1 - rho) * axes, rho, rows)
 
     @property
     def covariance(self) -> Floats:

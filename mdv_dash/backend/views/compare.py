@@ -37,7 +37,7 @@ class Standing:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class LabelCurves:
     """Precision and recall when each detector's top `shares` of the rows are taken as outliers."""
 
     shares: Floats
@@ -75,8 +75,8 @@ def for_row(analysis: Analysis, keys: Sequence[str], row: int) -> dict[str, Stan
     return {key: standing(key) for key in keys}
 
 
-def against_labels(analysis: Analysis, keys: Sequence[str]) -> Curves:
-    def make() -> Curves:
+def against_labels(analysis: Analysis, keys: Sequence[str]) -> LabelCurves:
+    def make() -> LabelCurves:
         known, truth, positive = _labels(analysis)
         scores = {key: analysis.detect(key).scores[known] for key in keys}
         return curves(scores, truth, CURVE_SHARES, positive)
@@ -92,11 +92,11 @@ def composition(analysis: Analysis, a: str, b: str) -> Composition:
     return recent(analysis, ("composition", a, b), make)
 
 
-def curves(scores: dict[str, Floats], truth: Bools, shares: Floats, positive: str) -> Curves:
+def curves(scores: dict[str, Floats], truth: Bools, shares: Floats, positive: str) -> LabelCurves:
     tops = _top_counts(shares, len(truth))
     hits = {key: _found(values, truth, tops).sum(axis=1) for key, values in scores.items()}
     precision = {key: count / tops for key, count in hits.items()}
-    return Curves(shares, precision, {key: count / truth.sum() for key, count in hits.items()}, positive)
+    return LabelCurves(shares, precision, {key: count / truth.sum() for key, count in hits.items()}, positive)
 
 
 def bars(scores: dict[str, Floats], truth: Bools, shares: Floats) -> Composition:
