@@ -1,9 +1,6 @@
 """Reading large files, against pandas on the same file: python -m benchmarks.reading"""
 
 import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +8,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from benchmarks.timing import best_seconds, print_table
 from mdv_dash import read_table
 
 ROWS, COLUMNS = 1_000_000, 10
-
-
-def best_seconds(job: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def as_csv(frame: pd.DataFrame) -> bytes:
     sink = pa.BufferOutputStream()
     arrow_csv.write_csv(pa.table(frame), sink, arrow_csv.WriteOptions(quoting_style="none"))
     return sink.getvalue().to_pybytes()
+
+
+def measure(content: bytes, options: dict[str, str]) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        path.write_bytes(content)
+        ours = best_seconds(lambda: read_table(path))
+        theirs = best_seconds(lambda: pd.read_csv(path, **options))
+    return [f"{len(content) / 1e6:.0f}", f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.1f}"]
 
 
 def main() -> None:
@@ -47,15 +45,8 @@ def main() -> None:
             {"sep": ";", "decimal": ","},
         ),
     }
-    print(f"| CSV of {ROWS:,} × {COLUMNS} | MB | `read_table` | `pandas.read_csv` | Ratio |")
-    print("|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        for name, (content, options) in cases.items():
-            size = path.write_bytes(content())
-            ours = best_seconds(partial(read_table, path))
-            theirs = best_seconds(partial(pd.read_csv, path, **options))
-            print(f"| {name} | {size / 1e6:.0f} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.1f} |")
+    header = [f"CSV of {ROWS:,} × {COLUMNS}", "MB", "`read_table`", "`pandas.read_csv`", "Ratio"]
+    print_table(header, ([name, *measure(content(), options)] for name, (content, options) in cases.items()))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def figure1() -> pd.DataFrame:
     rng = np.random.default_rng(1)
     cluster = rng.uniform(0, 10, (400, 2))
     cluster[0] = 5, 5
-    return _planted(cluster, rng.uniform(0, 0.8, (15, 2)) + np.array([15, 8]), np.array([[15.0, 1.0]]))
+    return _planted(cluster, rng.uniform(0, 0.8, (15, 2)) + np.array([15, 8]), np.array([[-5.0, 1.0]]))
 
 
 def gaussian() -> pd.DataFrame:

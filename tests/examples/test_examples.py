@@ -51,7 +51,7 @@ def test_lab_shows_its_four_slips_and_one_group():
 def test_figure1_gives_the_papers_three_volume_plots():
     analysis, rows = opened("figure1")
     lone, member, ordinary = (analysis.explain(row).scales.profile.set_index("k") for row in rows)
-    assert (lone["z"] > 3).all()
+    assert (lone["z"] > 10).all()
     assert (member["z"].loc[:28] < 3).all()
     assert member["log10_v"].diff().idxmax() == 30
     assert 90 <= member["log10_sigma"].loc[30:].idxmin() <= 110

@@ -7,9 +7,10 @@ import pandas as pd
 
 from mdv_dash.backend.arrays import Bools, Ints
 from mdv_dash.backend.tables.layout import Layout
-from mdv_dash.backend.tables.notes import counted, lines_named
+from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.spellings import is_number, is_value
 from mdv_dash.backend.tables.table import Draft, as_text
+from mdv_dash.backend.wording import count
 
 _MOST_FOOTNOTES = 20
 _PROSE = re.compile(r"[#*†©]|\W+$|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
@@ -21,7 +22,7 @@ def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:
     filled = _filled_rows(cells)
     lines = np.flatnonzero(filled) + layout.start + 1
     if len(lines) and (gaps := lines[-1] - layout.start - len(lines)):
-        notes.append(f"Skipped {counted(gaps, 'empty row')}.")
+        notes.append(f"Skipped {count(gaps, 'empty row')}.")
     if not filled.all():
         cells = cells[filled].reset_index(drop=True)
 
@@ -72,12 +73,15 @@ def _footnotes(cells: pd.DataFrame, lines: Ints) -> Bools:
 
 
 def _comments(cells: pd.DataFrame, headings: list[str]) -> Bools:
-    """Comment lines among the data, and the headers of files that were joined."""
+    """Comments and rules among the data, and the headers of files that were joined."""
     first = cells.iloc[:, 0].astype(str)
-    remarks = (first.str.startswith("# ") | (first.fillna("") == headings[0])).to_numpy(copy=True)
+    remarks = (
+        first.str.startswith("# ") | first.str.startswith("---") | (first.fillna("") == headings[0])
+    ).to_numpy(copy=True)
     if not len(suspects := np.flatnonzero(remarks)):
         return remarks
     texts = cells.iloc[suspects].astype(str).fillna("")
     repeated = texts.apply(lambda column: column.str.strip()).eq(headings).all(axis=1)
-    remarks[suspects] = repeated | texts.iloc[:, 0].str.match(r"# \D")
+    ruled = texts.apply(lambda column: column.str.fullmatch(r"[- ]*")).all(axis=1)
+    remarks[suspects] = repeated | ruled | texts.iloc[:, 0].str.match(r"# \D")
     return remarks

@@ -22,12 +22,14 @@ from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import tidy
 from mdv_dash.backend.tables.layout import HEAD_ROWS, find_layout
 from mdv_dash.backend.tables.limits import check_shape
-from mdv_dash.backend.tables.notes import counted, lines_named
+from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.separator import NAMES, find_separator
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 from mdv_dash.backend.tables.threads import in_order
+from mdv_dash.backend.wording import count
 
 _BLOCK = 2_000_000
+_ROOM = 100  # bytes per character, for all the blocks that are being parsed
 _LONGEST_LINE = 4_000_000
 
 
@@ -70,6 +72,8 @@ def _next_block(text: TextIO) -> str:
         raise TableError(
             f"A line has over {_LONGEST_LINE:,} characters, so this is no table. Check the file."
         )
+    # Ask for room first: out of memory, NumPy raises MemoryError where Arrow's parser aborts the process.
+    np.empty(_ROOM * len(block), np.uint8)
     return block + rest
 
 
@@ -172,7 +176,7 @@ def _check_ragged(draft: Draft, parser: _Parser, ends_cleanly: bool) -> None:
     )
     if len(long):
         raise UnclearTable(
-            f"The table has {counted(parser.width, 'column')}, but there are more cells in "
+            f"The table has {count(parser.width, 'column')}, but there are more cells in "
             f"{lines_named(long)}. Put quotes around any cell that contains {parser.separator!r}, "
             "or set another separator.",
             "separator",

@@ -23,7 +23,7 @@ from mdv_dash.backend.tables.workbook import from_workbook
 _CHUNK = 1 << 16
 # With every encoding to choose from, a lone µ or € is too often taken for a letter of another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_JSON = re.compile(r'\s*((//|```).*\s*)?(\[\s*[\[{\]]|\{\s*["}])')
+_JSON = re.compile(r'\s*((//|```).*\s*)?(\[\s*([\[{\]]|-?[\d.]+\s*,)|\{\s*["}])')
 _FORMATS = "CSV, TSV, Excel, Parquet or JSON"
 
 

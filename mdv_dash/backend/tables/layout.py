@@ -38,10 +38,12 @@ class _Row(NamedTuple):
     numbers: int
     words: int
     """Like `numbers`, counted only in the columns that hold numbers further down."""
+    has_id: bool
+    """Whether it has a cell shaped like the ids or dates further down, as a row of data would."""
 
     @property
     def could_be_names(self) -> bool:
-        return self.words >= max(self.numbers, 1)
+        return self.words >= max(self.numbers, 1) and not self.has_id
 
 
 def find_layout(head: Sequence[Sequence[Any]], header: int | None) -> Layout:
@@ -51,7 +53,9 @@ def find_layout(head: Sequence[Sequence[Any]], header: int | None) -> Layout:
         raise TableError("The file is empty. Check that it is the right one.")
     lower = list(texts.values())[len(texts) // 2 :]
     numeric = _numeric_places(lower)
-    rows = [_measure(line, cells, numeric) for line, cells in texts.items()]
+    shapes = Counter(shape for cells in lower for shape in _id_shapes(cells, numeric))
+    ids = {shape for shape, count in shapes.items() if count > max(len(lower) / 2, 1)}
+    rows = [_measure(line, cells, numeric, ids) for line, cells in texts.items()]
     typical = float(np.median([row.filled for row in rows[len(rows) // 2 :]]))
     width = Counter(map(len, lower)).most_common(1)[0][0]
 
@@ -84,24 +88,30 @@ def _numeric_places(rows: list[list[str]]) -> list[int]:
     return [place for place, vote in votes.items() if vote > 0][:200]
 
 
-def _measure(line: int, cells: list[str], numeric: list[int]) -> _Row:
+def _id_shapes(cells: list[str], numeric: list[int]) -> set[tuple[int, str]]:
+    """ "S-0412" has the shape "S-9"."""
+    texts = ((place, cell) for place, cell in enumerate(cells[:5]) if place not in numeric)
+    return {(place, re.sub(r"\d+", "9", cell)) for place, cell in texts if re.search(r"\d", cell)}
+
+
+def _measure(line: int, cells: list[str], numeric: list[int], ids: set[tuple[int, str]]) -> _Row:
     under = [cells[place] for place in numeric if place < len(cells)]
     others = [cell for cell in under if not is_number(cell)]
     words = sum(not is_value(cell) for cell in others)
-    return _Row(line, cells, sum(map(bool, cells)), len(under) - len(others), words)
+    return _Row(
+        line,
+        cells,
+        sum(map(bool, cells)),
+        len(under) - len(others),
+        words,
+        bool(ids & _id_shapes(cells, numeric)),
+    )
 
 
 def _find_header(rows: list[_Row], numeric: list[int], typical: float) -> int:
     """The fullest row of words above the point from which numbers follow steadily."""
     steady = next(
-        (
-            at
-            for at, row in enumerate(rows)
-            if row.numbers
-            and row.filled >= 0.7 * typical
-            and not any(later.could_be_names for later in rows[at : at + _STEADY_ROWS])
-        ),
-        None,
+        (at for at in range(len(rows)) if _starts_data(rows[at : at + _STEADY_ROWS], typical)), None
     )
     if steady is None:
         return max(rows[:_STEADY_ROWS], key=lambda row: min(row.filled, typical)).line
@@ -115,9 +125,19 @@ def _find_header(rows: list[_Row], numeric: list[int], typical: float) -> int:
         and not (at and rows[at - 1].filled >= row.filled and _is_units(row, numeric))
     ]
     best = max(reversed(candidates), key=lambda row: _worth_as_header(row, rows[steady]), default=None)
-    if best is None and steady == 0 and rows[0].words:
+    if best is None and steady == 0 and rows[0].words and not rows[0].has_id:
         return rows[0].line
     return best.line if best else 0
+
+
+def _starts_data(run: list[_Row], typical: float) -> bool:
+    """A preamble has numbers too, as in "Samples, 30", but in short rows, or with a header soon after."""
+    first = run[0]
+    if not first.numbers or first.could_be_names or first.filled < 0.7 * typical:
+        return False
+    unbroken = run[-1].line - first.line == len(run) - 1
+    full = first.filled >= max(typical, 3) and first.numbers >= 2 and not first.words
+    return (full and unbroken) or not any(row.could_be_names for row in run)
 
 
 def _worth_as_header(row: _Row, data: _Row) -> tuple[bool, bool, int]:
@@ -151,7 +171,7 @@ def _rough_number(text: str) -> float:
 
 def _is_units(row: _Row, numeric: list[int]) -> bool:
     under = [row.cells[place] for place in numeric if place < len(row.cells) and row.cells[place]]
-    if not row.words or any(is_number(cell) and cell != "1" for cell in under):
+    if row.has_id or not row.words or any(is_number(cell) and cell != "1" for cell in under):
         return False
     beside = [cell for place, cell in enumerate(row.cells) if place not in numeric]
     known = sum(bool(_UNIT.fullmatch(cell)) for cell in under)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Column
+from mdv_dash.backend.wording import count
 
 _MOST_NAMED = 6
 
@@ -40,4 +41,4 @@ def column_notes(columns: list[Column]) -> list[str]:
 
 def _unreadable(column: Column) -> str:
     examples = ", ".join(repr(text[:20]) for text in list(column.unreadable)[:3])
-    return f"{counted(sum(column.unreadable.values()), 'cell')} in {column.name} ({examples})"
+    return f"{count(sum(column.unreadable.values()), 'cell')} in {column.name} ({examples})"

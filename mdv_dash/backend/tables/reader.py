@@ -15,13 +15,14 @@ from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory
-from mdv_dash.backend.tables.notes import column_notes, counted, listed
+from mdv_dash.backend.tables.notes import column_notes, listed
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import Choice, assign_roles
 from mdv_dash.backend.tables.spellings import MISSING, is_word
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
 from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.tables.totals import count_summary_rows
+from mdv_dash.backend.wording import count
 
 Source: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | pd.DataFrame | ArrayLike
 
@@ -43,6 +44,10 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
             draft = from_file(source, settings) if is_file else from_memory(source)
         with progress.stage(0.6, 1):
             return _understand(draft, settings, name)
+    except (UnicodeError, OverflowError):
+        raise TableError(
+            "A cell holds bytes that are not text, or a number too large to compute with. Mend or remove it."
+        ) from None
     except MemoryError:
         raise TableError(
             "There is not enough free memory to read this table. "
@@ -72,7 +77,7 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
         raise SettingsError("Every row is set aside, so none is left to analyse. Exclude fewer rows.")
     if not kept.all():
         state[np.flatnonzero(state == _DATA)[~kept]] = _EXCLUDED
-        draft.notes.append(f"Set aside at your request: {counted(int((~kept).sum()), 'row')}.")
+        draft.notes.append(f"Set aside at your request: {count(int((~kept).sum()), 'row')}.")
     body, aside = _rows(body, kept), state != _DATA
     columns = {column: _describe(body[column], roles[column], readings.get(column), kept) for column in body}
     return Table(
@@ -102,8 +107,8 @@ def _set_aside(cells: pd.DataFrame, lines: Ints, state: Ints, values: dict[str, 
 
 def _rows(cells: pd.DataFrame, chosen: Bools) -> pd.DataFrame:
     """The chosen rows, without a copy if they are the first ones."""
-    count = int(chosen.sum())
-    return cells.iloc[slice(count) if chosen[:count].all() else chosen].reset_index(drop=True)
+    size = int(chosen.sum())
+    return cells.iloc[slice(size) if chosen[:size].all() else chosen].reset_index(drop=True)
 
 
 def _read_columns(body: pd.DataFrame, draft: Draft, decimal: str | None) -> dict[str, Reading]:
@@ -170,12 +175,12 @@ def _settle_decimal(
 def _summary_rows(
     draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], totals: str | None
 ) -> int:
-    count = 0 if totals == "data" else max(count_summary_rows(body, readings), int(totals == "totals"))
-    draft.assumed["totals"] = "totals" if count else "data"
-    for row in range(-count, 0):
+    summaries = 0 if totals == "data" else max(count_summary_rows(body, readings), int(totals == "totals"))
+    draft.assumed["totals"] = "totals" if summaries else "data"
+    for row in range(-summaries, 0):
         label = next((f" ({cell.strip()[:40]!r})" for cell in body.iloc[row] if is_word(cell)), "")
         draft.notes.append(f"Line {lines[row]}{label} sums up the rows above it and is set aside.")
-    return count
+    return summaries
 
 
 def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: Bools) -> Column:

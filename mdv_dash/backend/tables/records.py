@@ -32,7 +32,11 @@ def from_parquet(file: IO[bytes]) -> Draft:
             check_bytes(size)
             progress.report(done / max(rows, done, 1))
         table = pa.Table.from_batches(batches, parquet.schema_arrow).replace_schema_metadata()
-        return from_frame(table.to_pandas(integer_object_nulls=True, use_threads=False))
+        frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
+        for place, kind in enumerate(table.schema.types):
+            if kind in (pa.binary(), pa.large_binary()):  # such as the shapes of GeoParquet
+                frame.isetitem(place, frame.iloc[:, place].map(bytes.hex, na_action="ignore"))
+        return from_frame(frame)
     except (MemoryError, TableError):
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError):

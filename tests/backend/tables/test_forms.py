@@ -72,6 +72,7 @@ TEXTS = {
     "units in brackets": text([NAMES, ["[-]", "[µm]", "[€]", "[%]", "[-]"], *rows()]),
     "empty rows": text([[], NAMES, [], *rows()[:9], [""] * 5, ["  "], *rows()[9:], [], []]),
     "empty columns": text([["", *row[:2], "", *row[2:], ""] for row in [NAMES, *rows()]]),
+    "a rule under the header": text([NAMES, ["-----"] * 5, *rows()]),
     "joined files": text([NAMES, *rows()[:9], NAMES, *rows()[9:]]),
     "totals": text([NAMES, *rows(), TOTAL]),
     "footnotes": text([NAMES, *rows(), [], TOTAL]) + "\nSource: a, b, c, d, e, f, g\n* provisional",
@@ -204,6 +205,17 @@ def test_a_saved_index_is_not_measured(content):
 def test_the_header_tells_one_column_with_decimal_commas_from_two():
     assert measured(read_table(b"pH\n7,5\n6,25\n8\n7,1\n")).tolist() == [[7.5], [6.25], [8], [7.1]]
     assert measured(read_table(b"a,b\n7,5\n6,25\n")).tolist() == [[7, 5], [6, 25]]
+
+
+@pytest.mark.parametrize("opening", ["S-98,error,error", "S-98,1.5,2.5\nblank,error,failed"])
+def test_an_early_row_that_failed_is_not_the_header(opening):
+    table = read_table(f"id,a,b\n{opening}\n{text([row[:3] for row in rows()])}".encode())
+    assert (list(table.columns), table.lines[0]) == (["id", "a", "b"], 2)
+    assert table.columns["a"].unreadable == {"error": 1}
+
+
+def test_a_binary_column_of_parquet_is_a_label():
+    assert read_table(FRAME.assign(shape=b"\xff\x01").to_parquet()).cells["shape"][0] == "ff01"
 
 
 def test_repeated_and_empty_names():

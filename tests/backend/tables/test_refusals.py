@@ -50,6 +50,8 @@ CASES = {
     "cut UTF-16": (text().encode("utf-16")[:-1], "may be cut off"),
     "JSON with a comment": (b'// today\n[{"a": 1, "b": 2}]', "JSON is broken"),
     "JSON of no table": (b'{"a": 1}', "holds no table"),
+    "JSON of bare numbers": (b"[1, 2, 3.5]", "holds no table"),
+    "half a letter": (rb'[{"a": 1.5, "b": "\ud800"}]', "bytes that are not text"),
     "deep JSON": (b"[" * 100_000, "nested too deeply"),
     "too many cells in a row": (CSV.replace(b"S-09", b"S,09"), "5 columns.*more cells in line 11"),
     "the same, far down": (LONG + b"a,1,2,3,4,5\n" + LONG[-37:], "more cells in line 1202"),
@@ -129,11 +131,11 @@ import gzip, resource, psutil
 from mdv_dash import MDVDashError, read_table
 from mdv_dash.backend.tables import limits
 
-limits.MAX_BYTES = 200_000_000
+limits.MAX_BYTES = 400_000_000
 read_table(b"a,b\\n" + b"1.5,2.5\\n" * 1000)
-cap = psutil.Process().memory_info().vms + 80_000_000
+cap = psutil.Process().memory_info().vms + 300_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-for megabytes in (2100, 150):
+for megabytes in (2100, 350):
     try:
         read_table(gzip.compress((b"1.5," + b"x" * 995 + b"\\n") * 10_000) * (megabytes // 10))
     except MDVDashError as error:
