@@ -43,7 +43,7 @@ def stream_blocks(func: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> I
         for done, result in enumerate(results, 1):
             report(done / len(tasks))
             yield result
-    except Exception as error:
+    except BaseException as error:
         results.throw(error)  # Drops the waiting tasks; closing would also warn about them.
 
 

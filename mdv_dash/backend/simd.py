@@ -1,22 +1,27 @@
 """Vectors of `WIDTH` numbers that numba kernels keep in registers.
 
-LLVM will not vectorise a loop that carries sums in each lane or packs survivors together, so the two
-hot kernels say it themselves, ten to forty times faster. The vectors are LLVM's portable ones, which it
+LLVM will not vectorise a loop that carries sums in each lane or packs survivors together, so the
+hot kernels say it themselves. The vectors are LLVM's portable ones, which it
 maps to whatever the processor has. Uncompiled, a vector is a NumPy array and each function below is its
 own plain definition. Nothing checks bounds: arrays must be C-contiguous and `WIDTH` items must follow `at`.
 """
 
+import math
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.core.cgutils import alloca_once_value, for_range, get_or_insert_function, true_bit
+from numba.core.codegen import get_host_cpu_features
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
 
 WIDTH = 64
+CACHE_LINE = 64
 
 
 class Vector(types.Type):
@@ -35,14 +40,13 @@ MASK = Vector(types.boolean)
 
 
 def _compiled(function: Any, takes: tuple[Any, ...], returns: Callable[..., Any], emit: Any) -> None:
-    """Teach numba `function`: `returns(*types)` is its type, `emit(builder, result type, *values)` its code."""
+    """Teach numba `function`: its type is `returns(*types)`, its code `emit(builder, its type, *values)`."""
 
-    def result(*args: Any) -> Any:
-        return returns(*args) if all(map(isinstance, args, takes)) else None
-
-    typers = {1: lambda a: result(a), 2: lambda a, b: result(a, b), 3: lambda a, b, c: result(a, b, c)}
-    typers[4] = lambda a, b, c, d: result(a, b, c, d)
-    type_callable(function)(lambda context: typers[len(takes)])
+    @infer_global(function)
+    class Typing(AbstractTemplate):
+        def generic(self, args: Any, keywords: Any) -> Any:
+            fits = len(args) == len(takes) and all(map(isinstance, args, takes))
+            return returns(*args)(*args) if fits else None
 
     @lower_builtin(function, *takes)
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -52,6 +56,12 @@ def _compiled(function: Any, takes: tuple[Any, ...], returns: Callable[..., Any]
         ]
         value = emit(builder, context.get_value_type(signature.return_type), *values)
         return context.get_dummy_value() if signature.return_type == types.none else value
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array that starts on a cache line. A load across two lines costs double."""
+    raw = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % CACHE_LINE :][: len(raw) - CACHE_LINE].view(dtype).reshape(shape)
 
 
 def load(array: Any, at: int) -> Any:
@@ -113,6 +123,17 @@ def _store_where(builder: Any, _: Any, data: Any, at: Any, vector: Any, mask: An
     _call(builder, name, ir.VoidType(), vector, builder.gep(data, [at]), mask)
 
 
+def _store_lane_by_lane(builder: Any, _: Any, data: Any, at: Any, vector: Any, mask: Any) -> None:
+    """Without AVX-512, LLVM tests every lane with a branch of its own. Visit only the chosen ones."""
+    lanes = alloca_once_value(builder, vector)
+    bits = alloca_once_value(builder, builder.bitcast(mask, ir.IntType(WIDTH)))
+    with for_range(builder, _count(builder, ir.IntType(WIDTH), mask)) as loop:
+        left = builder.load(bits)
+        lane = builder.gep(builder.bitcast(lanes, data.type), [builder.cttz(left, true_bit)])
+        builder.store(builder.load(lane), builder.gep(data, [builder.add(at, loop.index)]))
+        builder.store(builder.and_(left, builder.sub(left, left.type(1))), bits)
+
+
 def _splat(builder: Any, kind: Any, value: Any) -> Any:
     first = builder.insert_element(kind(ir.Undefined), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
@@ -132,10 +153,16 @@ def _total(builder: Any, kind: Any, vector: Any) -> Any:
     return result
 
 
+_PACKS = "+avx512f" in os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features())
 _PLACE = (types.Array, types.Integer)
 _compiled(load, _PLACE, lambda array, at: Vector(array.dtype), _load)
 _compiled(store, (*_PLACE, Vector), lambda *_: types.none, _store)
-_compiled(store_where, (*_PLACE, Vector, Vector), lambda *_: types.none, _store_where)
+_compiled(
+    store_where,
+    (*_PLACE, Vector, Vector),
+    lambda *_: types.none,
+    _store_where if _PACKS else _store_lane_by_lane,
+)
 _compiled(splat, (types.Number,), lambda value: Vector(types.unliteral(value)), _splat)
 _compiled(where, (Vector,) * 3, lambda mask, a, b: a, lambda builder, _, *args: builder.select(*args))
 _compiled(float_bits, (Vector,), lambda _: Vector(types.int64), _float_bits)
@@ -149,7 +176,7 @@ def _arithmetic(function: Any, name: str) -> None:
             return getattr(builder, name)(a, b)
         return getattr(builder, f"f{name}")(a, b, flags=["contract"])
 
-    _compiled(function, (Vector, Vector), lambda a, b: a if a == b else None, emit)
+    _compiled(function, (Vector, Vector), lambda a, b: a, emit)
 
 
 def _comparison(function: Any, sign: str) -> None:
@@ -157,7 +184,7 @@ def _comparison(function: Any, sign: str) -> None:
         whole = isinstance(a.type.element, ir.IntType)
         return (builder.icmp_signed if whole else builder.fcmp_ordered)(sign, a, b)
 
-    _compiled(function, (Vector, Vector), lambda a, b: MASK if a == b else None, emit)
+    _compiled(function, (Vector, Vector), lambda a, b: MASK, emit)
 
 
 for _name in ("add", "sub", "mul", "and_", "or_"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Floats, Ints
 
 # Stands for log 0: far below any real volume, yet safe to add and subtract.
 LOG_ZERO = -1e9
@@ -33,7 +33,7 @@ def log_volume(radii: Floats, d: int) -> Floats:
 
 
 def moments(
-    log_top: Floats, total: Floats, squares: Floats, kept: Floats, log_floor: Floats
+    log_top: Floats, total: Floats, squares: Floats, kept: Ints, log_floor: Floats
 ) -> tuple[Floats, Floats]:
     """log μ and log σ (Eqs. 2 and 3) from the sums of x = V / top - 1 and of x² over `kept` volumes.
 

@@ -36,9 +36,9 @@ class MDV(OutlierMixin, BaseEstimator):
 
     Parameters
     ----------
-    k_min, k_max, k_step : the scales. `k_max=None` is half the rows; `k_min` then shrinks to fit a small table.
+    k_min, k_max, k_step : the scales. `k_max=None` is half the rows; `k_min` shrinks to fit under it.
     trim : the share of volumes left out at each end.
-    algorithm : "exact", "fast" (fewer scales, large ones from samples) or "auto" (exact up to about a second).
+    algorithm : "exact", "fast" (fewer scales, large ones from samples) or "auto" (exact if it is quick).
     n_jobs : threads. -1 or None takes every core, or what an enclosing `joblib.parallel_config` allows.
 
     Attributes
@@ -100,7 +100,7 @@ class MDV(OutlierMixin, BaseEstimator):
     def radii(self, j: int) -> Floats:
         """Every row's distance to its `j`-th nearest other row, or its farthest if there are fewer.
 
-        After a fast fit, a `j` above 20 is met to within about a fifth, and a large one is judged from a sample.
+        After a fast fit, a `j` above 20 is met to within a fifth, and a large one is judged from a sample.
         """
         check_is_fitted(self)
         with workers(self.n_jobs):
@@ -127,7 +127,7 @@ class MDV(OutlierMixin, BaseEstimator):
         Settings(**{name: value for name, value in self.get_params().items() if name != "n_jobs"})
         X = validate_data(self, table, dtype=np.float64, order="C")
         scales, self.notes_ = choose_scales(len(X), self.k_min, self.k_max, self.k_step)
-        self.algorithm_, preparing = self._choose_algorithm(*X.shape, len(scales))
+        self.algorithm_, preparing = self._choose_algorithm(len(X), X.shape[1], len(scales))
         with workers(self.n_jobs):
             with stage(0, preparing):
                 order = canonical_order(X)

@@ -18,7 +18,7 @@ from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.mdv.deviation import Profile, log_volume, moments, z_scores
 from mdv_dash.backend.mdv.scales import trimmed_count
 from mdv_dash.backend.mdv.ties import Heaps, count_ties, log_slack
-from mdv_dash.backend.simd import WIDTH, load, splat, store, where
+from mdv_dash.backend.simd import WIDTH, aligned, load, splat, store, where
 
 MAX_BYTES = 1.5e9
 # A sort key is a squared distance with its last 16 bits replaced by the row: ties fall in canonical order.
@@ -35,7 +35,7 @@ def seconds(n: int, d: int, n_scales: int) -> tuple[float, float]:
 
 
 def check_size(n: int, n_scales: int) -> None:
-    needed = 2 * n * n + 30 * n * n_scales
+    needed = 2 * n * n + 34 * n * n_scales
     if needed > MAX_BYTES:
         raise SettingsError(
             f"Exact MDV would need {needed / 1e9:,.1f} GB for {n:,} rows at {n_scales:,} scales; the limit "
@@ -49,7 +49,7 @@ class Exact:
     def __init__(self, X: Floats, scales: Ints, trim: float) -> None:
         self.X, self.scales, self.cuts = X, scales, trimmed_count(scales + 1, trim)
         n, j = len(X), scales // 2
-        self.ranks = np.empty((-(-n // WIDTH), n, WIDTH), np.int16)
+        self.ranks = aligned((-(-n // WIDTH), n, WIDTH), np.int16)
         self.log_v, self.ratios, self.log_slack = np.empty((3, len(scales), n))
         keys = np.empty((len(scales), n), np.uint64)
         columns, heaps = np.ascontiguousarray(X.T), Heaps(X, j[0])
@@ -79,11 +79,11 @@ class Exact:
         return best
 
     def profile(self, row: int) -> Profile:
-        ranks = self.ranks[row // WIDTH][None]
+        ranks = np.repeat(self.ranks[row // WIDTH, :, row % WIDTH], WIDTH).reshape(1, -1, WIDTH)
         log_mu, log_sigma = _moments(ranks, *self._at(slice(None)))
-        return Profile(self.log_v[:, row], log_mu[:, row % WIDTH], log_sigma[:, row % WIDTH])
+        return Profile(self.log_v[:, row], log_mu[:, 0], log_sigma[:, 0])
 
-    def _at(self, part: slice) -> list[Floats | Ints]:
+    def _at(self, part: slice) -> list[NDArray[Any]]:
         tables = (self.scales, self.cuts, self.ascending, self.log_v, self.ratios, self.log_slack)
         return [table[part] for table in tables]
 
@@ -152,30 +152,40 @@ def _best_z(
 def _moments(
     ranks: Ints, scales: Ints, cuts: Ints, ascending: Ints, log_v: Floats, ratios: Floats, slack: Floats
 ) -> tuple[Floats, Floats]:
-    sums = _trimmed_sums(ranks, scales, cuts, ascending, log_v, ratios, slack)
+    sums = _trimmed_sums(ranks, ranks.min(axis=2), scales, cuts, ascending, log_v, ratios, slack)
     log_top, total, squares, log_floor = sums.reshape(4, len(scales), -1)
     return moments(log_top, total, squares, (scales + 1 - 2 * cuts)[:, None], log_floor)
 
 
 @njit(nogil=True, cache=True)
 def _trimmed_sums(
-    ranks: Ints, scales: Ints, cuts: Ints, ascending: Ints, log_v: Floats, ratios: Floats, slack: Floats
+    ranks: Ints,
+    least_ranks: Ints,
+    scales: Ints,
+    cuts: Ints,
+    ascending: Ints,
+    log_v: Floats,
+    ratios: Floats,
+    slack: Floats,
 ) -> Floats:
-    """What `moments` takes, for each scale and lane."""
+    """What `moments` takes, for each scale and lane. `least_ranks` is the least of `ranks` in each block."""
     blocks, n, _ = ranks.shape
     sums = np.empty((4, len(scales), blocks, WIDTH))
-    ends, factors = np.empty((2, WIDTH), np.int16), np.empty(WIDTH)
+    rows, ends, factors = np.empty(n, np.uint32), np.empty((2, WIDTH), np.int16), np.empty(WIDTH)
     zero, one = splat(np.int16(0)), splat(np.int16(1))
     for block in range(blocks):
         rank = ranks[block]
         for s in range(len(scales)):
-            rows, k = ascending[s], splat(np.int16(scales[s]))
+            k, members = splat(np.int16(scales[s])), 0
+            for row in ascending[s]:  # Leave out the rows that are in no lane's neighbourhood.
+                rows[np.uint32(members)] = row
+                members += least_ranks[block, row] <= scales[s]
 
             # First walk: the positions of the lowest and the highest volume that each lane keeps.
             below, up_to = splat(np.int16(cuts[s])), splat(np.int16(scales[s] - cuts[s]))
             seen = low = high = zero
-            for i in range(n):
-                seen = where(load(rank, np.int64(rows[i]) * WIDTH) <= k, seen + one, seen)
+            for i in range(members):
+                seen = where(load(rank, rows[i] * WIDTH) <= k, seen + one, seen)
                 low = where(seen <= below, low + one, low)
                 high = where(seen <= up_to, high + one, high)
             store(ends, 0, low)
@@ -199,7 +209,7 @@ def _trimmed_sums(
                     factors[lane] = np.exp(min(base - sums[0, s, block, lane], BASE_STEP))
                 factor, at = load(factors, 0), splat(np.int16(start))
                 for i in range(start, stop):
-                    kept = (load(rank, np.int64(rows[i]) * WIDTH) <= k) & (low <= at) & (at <= high)
+                    kept = (load(rank, rows[i] * WIDTH) <= k) & (low <= at) & (at <= high)
                     x = splat(ratios[s, rows[i]]) * factor - splat(1.0)
                     total, squares = where(kept, total + x, total), where(kept, squares + x * x, squares)
                     at = at + one

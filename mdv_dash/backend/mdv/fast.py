@@ -2,7 +2,7 @@
 
 Two things depart from the paper. The scales grow by a share instead of by a step. And a large
 neighbourhood is judged from a sample of it (see `levels`); the smallest scales use every row and are exact.
-Each level takes two searches: one gives the references their volumes, the other compares every row with them.
+Each level has two passes: one gives the references their volumes, the other compares every row with them.
 """
 
 import math
@@ -16,19 +16,19 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import stream_blocks
 from mdv_dash.backend.mdv.deviation import Profile
 from mdv_dash.backend.mdv.levels import Level, level_for, plan_levels, search_cost
-from mdv_dash.backend.mdv.references import References, measure, profile, score
+from mdv_dash.backend.mdv.references import References, compare, look_around, measure, score
 from mdv_dash.backend.mdv.ties import Heaps
 from mdv_dash.backend.neighbors import copy_counts
-from mdv_dash.backend.neighbors.search import query_spans
+from mdv_dash.backend.neighbors.kernel import group_size, query_tasks
 from mdv_dash.backend.neighbors.tree import Tree, build_tree, tree_order
-from mdv_dash.backend.progress import stage
-from mdv_dash.backend.simd import WIDTH
+from mdv_dash.backend.progress import report, stage
 
 # The tree order is refined to cells as small as the first thinning, so that samples are even.
 CELL = 4
 # `radii` is exact up to this rank. The usual choices among them are kept from the fit.
 EXACT_RANKS = 20
-KEPT_RANKS = (1, 2, 3, 4, 5, 10, 15, 20)
+KEPT_RANKS = np.array([1, 2, 3, 4, 5, 10, 15, 20])
+KEPT_NEIGHBOURS = 70_000_000
 
 
 class Fast:
@@ -38,9 +38,9 @@ class Fast:
         n = len(X)
         self.levels, self.trim = plan_levels(n, scales), trim
         self.scales = np.concatenate([level.scales for level in self.levels])
-        with stage(0, 0.8):
+        with stage(0, 0.7):
             self.order = stored["order"] if stored else tree_order(X, np.arange(n), CELL).astype(np.int32)
-        with stage(0.8, 1):
+        with stage(0.7, 0.9):
             self.heaps = Heaps(X, min(scales[0] // 2, EXACT_RANKS))
 
         # Copies are asked about once, which also gives them equal scores. `query` maps rows to `points`.
@@ -51,9 +51,10 @@ class Fast:
         query = np.empty(n, np.int32)
         query[asked] = np.arange(len(asked))
         self.query = np.repeat(query[starts], counts)
+        report(0.95)
         self.points = _narrowed(X[asked])
 
-        self.known_radii: dict[int, Floats] = {}
+        self.known_radii: dict[tuple[int, int], Floats] = {}  # By stride and rank among references.
         self.references = [
             self._references(level, self._tree(level), stored[f"radii_{i}"], stored[f"tied_{i}"])
             for i, level in enumerate(self.levels if stored else [])
@@ -61,42 +62,38 @@ class Fast:
 
     def scores(self) -> Floats:
         (m, d), n = self.points.shape, len(self.order)
-        # Per level: the search for the references, which is shorter, and the search for all rows.
-        costs = [
-            search_cost(n // level.stride, d) * queries
-            for level in self.levels
-            for queries in (0.6 * min(n / level.stride, m), m)
-        ]
+        costs = []
+        for level in self.levels:
+            measured, cost = min(n / level.stride, m), search_cost(n // level.stride, d)
+            costs += [measured * cost, m] if self._keeps(level) else [0.7 * measured * cost, m * (cost + 1)]
         done = np.cumsum([0, *costs]) / sum(costs)
         best = np.full(m, -np.inf)
         for i, level in enumerate(self.levels):
             with stage(done[2 * i], done[2 * i + 1]):
-                tree = self._tree(level)
-                asked, each = np.unique(self.query[self._rows(level)], return_inverse=True)
-                radii, tied = self._measure(tree, asked, level.sizes // 2)
-                self.references.append(self._references(level, tree, radii.take(each, 1), tied.take(each, 1)))
+                seen = self._measure_level(level)
             with stage(done[2 * i + 1], done[2 * i + 2]):
-                self._score_level(self.references[i], best)
+                self._score_level(self.references[i], seen, best)
         return best[self.query]
 
     def profile(self, row: int) -> Profile:
-        # The row's whole block is searched again, so that ties fall as they did in the fit.
-        block, lane = divmod(self.query[row], WIDTH)
-        queries = self.points[block * WIDTH : (block + 1) * WIDTH]
-        parts = [profile(references, queries)[1] for references in self.references]
-        return Profile(*np.concatenate(parts, axis=1)[:, :, lane])
+        query, parts = self.query[row], []
+        for references in self.references:
+            # With the query that steered its search in the fit, ties fall as they did then.
+            leader = query - query % group_size(references.tree, references.level.reach)
+            parts.append(compare(references, *look_around(references, self.points[[leader, query]])))
+        return Profile(*np.concatenate(parts, axis=1)[:, :, 1])
 
     def radii(self, j: int) -> Floats:
         """Distances at the nearest rank that the fit measured, if one is close; else by a new search."""
-        options = [(level, rank, at) for level in self.levels for rank, at in _kept_ranks(level).items()]
-        level, rank, at = min(options, key=lambda option: abs(math.log(option[1] / j)))
-        if rank != j and (j <= EXACT_RANKS or abs(math.log(rank / j)) > 0.2):
-            level, rank = level_for(len(self.order), np.array([j])), j
-            at = level.sizes[0]
-        if rank not in self.known_radii:
-            asked = np.arange(len(self.points))
-            self.known_radii[rank] = self._measure(self._tree(level), asked, np.array([at]))[0][0]
-        return self.known_radii[rank][self.query].astype(np.float64)
+        options = [(level, int(at)) for level in self.levels for at in level.sizes // 2]
+        level, at = min(options, key=lambda option: abs(math.log(option[1] * option[0].stride / j)))
+        if j <= EXACT_RANKS or abs(math.log(at * level.stride / j)) > 0.2:
+            level = level_for(len(self.order), np.array([j]))
+            at = int(level.sizes[0])
+        if (level.stride, at) not in self.known_radii:
+            radii = self._measure(self._tree(level), self.points, np.array([at]), at + 1, keep=False)[0]
+            self.known_radii[level.stride, at] = radii[0]
+        return self.known_radii[level.stride, at][self.query].astype(np.float64)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"order": self.order}
@@ -114,41 +111,62 @@ class Fast:
         most_tied = tied.max(axis=1) / (level.sizes // 2)
         return References(level, self.trim, tree, self._rows(level), radii, tied, most_tied, self.heaps)
 
-    def _measure(self, tree: Tree, asked: Ints, j: Ints) -> tuple[Floats, Ints]:
-        parts = [slice(*span) for span in query_spans(len(asked), tree, j[-1])]
-        radii, tied = (
-            np.empty((len(j), len(asked)), self.points.dtype),
-            np.empty((len(j), len(asked)), np.uint8),
-        )
-        tasks = [(tree, self.points[asked[part]], j) for part in parts]
-        for i, found in enumerate(stream_blocks(measure, tasks)):
-            radii[:, parts[i]], tied[:, parts[i]] = found
-        return radii, tied
+    def _keeps(self, level: Level) -> bool:
+        """At the first level both passes ask about every row, so one will do if memory allows."""
+        return level.stride == 1 and len(self.points) * level.reach <= KEPT_NEIGHBOURS
 
-    def _score_level(self, references: References, best: Floats) -> None:
-        kept = _kept_ranks(references.level)
-        parts = [slice(*span) for span in query_spans(len(best), references.tree, references.level.sizes[-1])]
-        radii = np.empty((len(kept), len(best)), self.points.dtype)
-        tasks = [(references, self.points[part], np.array(list(kept.values()))) for part in parts]
+    def _measure(
+        self, tree: Tree, queries: Floats, j: Ints, k: int, keep: bool
+    ) -> tuple[Floats, Ints, list[Ints | None]]:
+        parts, places = query_tasks(len(queries), tree, k), []
+        radii, tied = (np.empty((len(j), len(queries)), dtype) for dtype in (queries.dtype, np.uint8))
+        for i, found in enumerate(stream_blocks(measure, [(tree, queries[p], j, k, keep) for p in parts])):
+            radii[:, parts[i]], tied[:, parts[i]] = found[:2]
+            places.append(found[2])
+        return radii, tied, places
+
+    def _measure_level(self, level: Level) -> list[Ints | None]:
+        """Add the level's references. Returns each task's neighbours, if they are kept."""
+        tree, keep, j = self._tree(level), self._keeps(level), level.sizes // 2
+        report(0)
+        asked, each = np.unique(self.query[self._rows(level)], return_inverse=True)
+        ranks = np.union1d(j, KEPT_RANKS[level.reach > KEPT_RANKS]) if level.stride == 1 else j
+        # Without `keep`, search only a little further than j, to see the ties.
+        k = level.reach if keep else min(ranks[-1] + ranks[-1] // 8 + 2, level.reach)
+        radii, tied, places = self._measure(tree, self.points[asked], ranks, k, keep)
+        if level.stride == 1:
+            self.known_radii |= {(1, rank): values for rank, values in zip(ranks, radii, strict=True)}
+        at_scales = np.ix_(np.searchsorted(ranks, j), each)
+        self.references.append(self._references(level, tree, radii[at_scales], tied[at_scales]))
+        return places if keep else []
+
+    def _score_level(self, references: References, places: list[Ints | None], best: Floats) -> None:
+        level, m = references.level, len(best)
+        parts = query_tasks(m, references.tree, level.reach)
+        keys = [(level.stride, j) for j in level.sizes // 2]
+        radii = [self.known_radii.setdefault(key, np.empty(m, self.points.dtype)) for key in keys]
+        tasks = [
+            (
+                references,
+                self.points[part],
+                (np.array([r[part] for r in radii]), places[i]) if places else None,
+            )
+            for i, part in enumerate(parts)
+        ]
         for i, (z, found) in enumerate(stream_blocks(score, tasks)):
             np.maximum(best[parts[i]], z, out=best[parts[i]])
-            radii[:, parts[i]] = found
-        self.known_radii |= dict(zip(kept, radii, strict=True))
-
-
-def _kept_ranks(level: Level) -> dict[int, int]:
-    """The ranks whose radii the fit keeps, each with its rank among the level's references."""
-    small = [j for j in KEPT_RANKS if level.stride == 1 and j <= level.sizes[-1]]
-    return {j: j for j in small} | {int(j) * level.stride: int(j) for j in level.sizes // 2}
+            for known, values in zip(radii, found, strict=True):
+                known[parts[i]] = values
 
 
 def _narrowed(points: Floats) -> Floats:
     """The points in single precision, which is twice as fast, if that still tells close ones apart."""
-    centred = points - np.median(points[:: len(points) // 1000 + 1], axis=0)
-    if np.abs(centred).max() > 1e15:
+    centre = np.median(points[:: len(points) // 1000 + 1], axis=0)
+    if len(points) < 8 or max(points.max() - centre.min(), centre.max() - points.min()) > 1e15:
         return points
-    narrow = centred.astype(np.float32)
+    narrow = np.subtract(points, centre, out=np.empty(points.shape, np.float32))
+    # Eight points in a row of the tree order are near one another.
     cells = narrow[: len(points) // 8 * 8].reshape(-1, 8, points.shape[1])
-    extent = np.abs(cells - cells[:, :1]).max(axis=(1, 2))
+    extent = np.abs(cells[:, 1:] - cells[:, :1]).reshape(len(cells), -1).max(axis=1)
     blur = np.finfo(np.float32).eps * np.abs(cells[:, 0]).max(axis=1)
-    return narrow if len(cells) and (extent > 1000 * blur + 1e-15).all() else points
+    return narrow if (extent > 1000 * blur + 1e-15).all() else points

@@ -8,33 +8,41 @@ import numpy as np
 from mdv_dash.backend.arrays import Ints
 
 THINNING = 4
-# Up to this many rows the finer effort still takes about a second.
-FINE_ROWS = 30_000
 
 
 class Effort(NamedTuple):
-    neighbours: int  # The most references in a neighbourhood. With spares, a search sorts 256 or 512 keys.
+    neighbours: int  # The most references in a neighbourhood. With spares, a power of two is sorted.
     growth: float  # From one scale to the next.
 
 
-FINE, COARSE = Effort(446, 2 ** (1 / 4)), Effort(222, 2 ** (1 / 2))
+# By the most rows it is used for. A smaller table affords more care in the same second or so.
+EFFORTS = {
+    10_000: Effort(894, 2 ** (1 / 8)),
+    30_000: Effort(446, 2 ** (1 / 4)),
+    math.inf: Effort(222, 2 ** (1 / 2)),
+}
 
 
 class Level(NamedTuple):
-    """One row in `stride` is a reference, and a row's k / stride nearest references stand for its k nearest."""
+    """One row in `stride` is a reference, and the k / stride nearest references stand for k rows."""
 
     stride: int
     scales: Ints
     sizes: Ints  # k / stride at each scale
 
+    @property
+    def reach(self) -> int:
+        """The references in the largest neighbourhood."""
+        return int(self.sizes[-1]) + 1
+
     def references(self, n: int) -> Ints:
-        """One place from each run of `stride` in the tree order, so that the sample covers the data evenly."""
+        """One place from each run of `stride` in the tree order, so that the sample is even."""
         starts = np.arange(0, n - self.stride + 1, self.stride)
         return starts + np.random.default_rng(self.stride).integers(self.stride, size=len(starts))
 
 
 def effort_for(n: int) -> Effort:
-    return FINE if n <= FINE_ROWS else COARSE
+    return next(effort for rows, effort in EFFORTS.items() if n <= rows)
 
 
 def plan_levels(n: int, scales: Ints) -> list[Level]:
@@ -62,4 +70,4 @@ def level_for(n: int, scales: Ints) -> Level:
 def search_cost(references: int, d: int) -> float:
     """Rough relative time of one query, for the progress bar. A tree stops helping as columns are added."""
     visited = 1 / (1 / references + 1 / (400 * 1.9 ** min(d, 100)))
-    return 2 + 1.4e-5 * (d + 2) * visited
+    return 1.5 + 1.4e-5 * (d + 2) * visited

@@ -35,26 +35,37 @@ class References(Shared):
     heaps: Heaps
 
 
-def measure(tree: Tree, queries: Floats, j: Ints) -> tuple[Floats, Ints]:
-    """Each query's distance to its j-th nearest other reference, and how many more share it: (len(j), m)."""
-    # A little further than j, to see the ties.
-    squared = search(tree, queries, min(j[-1] + j[-1] // 8 + 2, tree.size))[0]
-    ranks = _ranks_of_others(squared, j)
-    tied = np.minimum(count_ties(squared, ranks, TIE_TOLERANCE), np.minimum(j, 255)[:, None])
-    return _radii(squared, j).astype(queries.dtype), tied.astype(np.uint8)
+def measure(tree: Tree, queries: Floats, j: Ints, k: int, keep: bool) -> tuple[Floats, Ints, Ints | None]:
+    """Each query's distance to its j-th nearest other reference, and how many more share it: (len(j), m).
+
+    The search goes out to `k` references, whose places are returned too if `keep` is set.
+    """
+    squared, places = search(tree, queries, k)
+    tied = count_ties(squared, _ranks_of_others(squared, j), TIE_TOLERANCE)
+    return (
+        _radii(squared, j).astype(queries.dtype),
+        np.minimum(tied, np.minimum(j, 255)[:, None]).astype(np.uint8),
+        places.astype(np.int32) if keep else None,
+    )
 
 
-def score(references: References, queries: Floats, j: Ints) -> tuple[Floats, Floats]:
-    """Each query's largest z at this level, and its radii at the ranks `j`."""
-    squared, profiles = profile(references, queries)
-    return z_scores(*profiles).max(axis=0), _radii(squared, j).astype(queries.dtype)
+def look_around(references: References, queries: Floats) -> tuple[Floats, Ints]:
+    """Each query's radius at each scale, and the places of its nearest references."""
+    sizes = references.level.sizes
+    squared, places = search(references.tree, queries, references.level.reach)
+    return _radii(squared, sizes // 2).astype(queries.dtype), places
 
 
-def profile(references: References, queries: Floats) -> tuple[Floats, Profile]:
-    """Squared distances to the nearest references, and V, μ and σ as (scales, queries)."""
-    sizes, (m, d) = references.level.sizes, queries.shape
+def score(references: References, queries: Floats, seen: tuple[Floats, Ints] | None) -> tuple[Floats, Floats]:
+    """Each query's largest z at this level, and its radii. `seen` is `look_around`, if already known."""
+    radii, places = seen or look_around(references, queries)
+    return z_scores(*compare(references, radii, places.astype(np.int64, copy=False))).max(axis=0), radii
+
+
+def compare(references: References, radii: Floats, places: Ints) -> Profile:
+    """V, μ and σ, as (scales, queries)."""
+    sizes, m, d = references.level.sizes, len(places), references.tree.low.shape[1]
     cuts = trimmed_count(sizes + 1, references.trim)
-    squared, places = search(references.tree, queries, sizes[-1] + 1)
     tops, totals, squares, log_floor = np.empty((4, len(sizes), m))
     for s, (size, cut) in enumerate(zip(sizes + 1, cuts, strict=True)):
         flat = _gather(references.radii[s], places, size)
@@ -65,8 +76,7 @@ def profile(references: References, queries: Floats) -> tuple[Floats, Profile]:
         log_floor[s] = _log_floor(references, s, places, ordered, cut, totals[s], squares[s])
     log_top, kept = log_volume(tops, d), (sizes + 1 - 2 * cuts)[:, None]
     log_floor = np.maximum(log_floor, log_top + np.log(RADIUS_ERROR * d))
-    log_v = log_volume(_radii(squared, sizes // 2).astype(queries.dtype), d)
-    return squared, Profile(log_v, *moments(log_top, totals, squares, kept, log_floor))
+    return Profile(log_volume(radii, d), *moments(log_top, totals, squares, kept, log_floor))
 
 
 def _log_floor(

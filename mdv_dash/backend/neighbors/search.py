@@ -5,17 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.blocks import spans, stream_blocks
+from mdv_dash.backend.blocks import stream_blocks
 from mdv_dash.backend.errors import SettingsError, TableError
-from mdv_dash.backend.neighbors.kernel import search
+from mdv_dash.backend.neighbors.kernel import query_tasks, search
 from mdv_dash.backend.neighbors.order import canonical_order
 from mdv_dash.backend.neighbors.tree import Tree, build_tree, safe_factor, tree_order
 from mdv_dash.backend.progress import stage
 from mdv_dash.backend.simd import WIDTH
-
-# A task stays short even if the tree prunes nothing, and its neighbours stay in cache.
-CELLS_PER_TASK = 5e9
-NEIGHBOURS_PER_TASK = 500_000
 
 
 class Neighbours(NamedTuple):
@@ -51,19 +47,13 @@ def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
         asked = order if own else tree_order(queries, canonical_order(queries))
     points = X[order]
     tree, queries = build_tree(points), points if own else queries[asked]
-    parts = query_spans(len(queries), tree, k)
-    tasks = [(tree, queries[start:stop], k, start if own else None) for start, stop in parts]
+    parts = query_tasks(len(queries), tree, k + own)
+    tasks = [(tree, queries[part], k, part.start if own else None) for part in parts]
     with stage(0.1, 1):
-        for part, (distances, places) in enumerate(stream_blocks(_nearest_block, tasks)):
-            rows = asked[slice(*parts[part])]
+        for i, (distances, places) in enumerate(stream_blocks(_nearest_block, tasks)):
+            rows = asked[parts[i]]
             found.distances[rows], found.indices[rows] = distances / factor, order[places]
     return found
-
-
-def query_spans(queries: int, tree: Tree, k: int) -> list[tuple[int, int]]:
-    """Tasks of whole blocks."""
-    size = min(CELLS_PER_TASK / tree.leaves.size, NEIGHBOURS_PER_TASK / k)
-    return spans(queries, max(int(size) // WIDTH, 1) * WIDTH)
 
 
 def _nearest_block(tree: Tree, queries: Floats, k: int, start: int | None) -> tuple[Floats, Ints]:

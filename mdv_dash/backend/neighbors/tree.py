@@ -9,7 +9,7 @@ from numba import njit
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import Shared
 from mdv_dash.backend.progress import report
-from mdv_dash.backend.simd import WIDTH
+from mdv_dash.backend.simd import WIDTH, aligned
 
 # Rows looked at to choose the column that splits a cell.
 SPLIT_SAMPLE = 32
@@ -79,7 +79,8 @@ def _widest_column(X: Floats, cells: Ints) -> Floats:
 def in_lanes(points: Floats) -> Floats:
     """Rows in blocks of `WIDTH`, each block column by column: (blocks, d, WIDTH), padded with NaN."""
     (n, d), whole = points.shape, len(points) // WIDTH
-    blocks = np.full((-(-n // WIDTH), d, WIDTH), np.nan, points.dtype)
+    blocks = aligned((-(-n // WIDTH), d, WIDTH), points.dtype)
+    blocks[whole:] = np.nan
     blocks[:whole] = points[: whole * WIDTH].reshape(whole, WIDTH, d).transpose(0, 2, 1)
     blocks[whole:, :, : n % WIDTH] = points[whole * WIDTH :].T
     return blocks

@@ -1,0 +1,120 @@
+"""MDV against its NumPy definition and against LOF: python -m benchmarks.mdv_speed [PART ...]
+
+The parts are exact, fidelity, shapes and million. All but the last run by default.
+"""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import spearmanr
+from sklearn.neighbors import LocalOutlierFactor
+
+from benchmarks.timing import best_seconds, print_table
+from mdv_dash import MDV
+from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.mdv import levels
+
+Rows = Iterator[list[object]]
+rng = np.random.default_rng(0)
+
+
+def gaussian(n: int, d: int) -> Floats:
+    return rng.normal(size=(n, d))
+
+
+def clustered(n: int, d: int) -> Floats:
+    cluster = rng.integers(50, size=n)
+    return gaussian(n, d) * rng.lognormal(0, 0.5, (50, 1))[cluster] + 10 * gaussian(50, d)[cluster]
+
+
+def repeated(n: int, d: int) -> Floats:
+    """Nine rows in ten repeat another."""
+    return np.tile(gaussian(n // 10, d), (10, 1))
+
+
+def skewed(n: int, d: int) -> Floats:
+    return np.exp(gaussian(n, d) @ gaussian(d, d) / np.sqrt(d))
+
+
+def uniform(n: int, d: int) -> Floats:
+    return rng.random((n, d))
+
+
+def numpy_scores(X: Floats) -> Floats:
+    """The definition, vectorised over rows."""
+    distances = cdist(X, X)
+    nearest_first, radii = np.argsort(distances), np.sort(distances)
+    best = np.full(len(X), -np.inf)
+    for k in range(20, len(X) // 2 + 1, 2):
+        v, cut = radii[:, k // 2] ** X.shape[1], 15 * (k + 1) // 100
+        kept = np.sort(v[nearest_first[:, : k + 1]])[:, cut : k + 1 - cut]
+        best = np.maximum(best, (v - kept.mean(axis=1)) / kept.std(axis=1, ddof=1))
+    return best
+
+
+def exact() -> Rows:
+    for n, d in ((569, 30), (2000, 10)):
+        X = gaussian(n, d)
+        ours = best_seconds(partial(MDV(algorithm="exact").fit, X))
+        plain = best_seconds(partial(numpy_scores, X), 1)
+        yield [f"{n:,} × {d}", f"{ours:.2f} s", f"{plain:.2f} s", f"{plain / ours:.0f}"]
+
+
+def fidelity(n: int = 6000) -> Rows:
+    for make, d in ((gaussian, 2), (uniform, 2), (uniform, 5), (gaussian, 10), (clustered, 10), (skewed, 10)):
+        X = make(n, d)
+        row: list[object] = [f"{make.__name__}, {n:,} × {d}"]
+        truth = MDV(algorithm="exact").fit(X).scores_
+        # Exact is out of reach at the sizes that use the lesser efforts, so each is forced here.
+        for effort in levels.EFFORTS.values():
+            with patch.object(levels, "effort_for", return_value=effort):
+                scores = MDV(algorithm="fast").fit(X).scores_
+            shared = np.isin(np.argsort(-scores)[: n // 20], np.argsort(-truth)[: n // 20]).mean()
+            row.append(f"{spearmanr(scores, truth)[0]:.3f}, {shared:.0%}")
+        yield row
+
+
+def against_lof(*cases: tuple) -> Rows:
+    """Each case names the LOF search that is the faster for its shape."""
+    for make, n, d, search in cases:
+        X = make(n, d)
+        ours = best_seconds(partial(MDV().fit, X), 1)
+        lof = best_seconds(partial(LocalOutlierFactor(algorithm=search, n_jobs=-1).fit, X), 1)
+        yield [
+            f"{make.__name__}, {n:,} × {d}",
+            f"{ours:.1f} s",
+            f"{lof:.1f} s ({search})",
+            f"{ours / lof:.2f}",
+        ]
+
+
+LOF_HEADER = ["Table", "MDV, all scales", "LOF, k = 20", "Ratio"]
+PARTS = {
+    "exact": (["Table", "Exact MDV", "NumPy", "Times faster"], exact()),
+    "fidelity": (
+        ["Spearman, top 5% shared", "As for 10,000 rows", "As for 30,000", "As for more"],
+        fidelity(),
+    ),
+    "shapes": (
+        LOF_HEADER,
+        against_lof(
+            (gaussian, 100_000, 10, "brute"),
+            (gaussian, 100_000, 2, "kd_tree"),
+            (gaussian, 100_000, 50, "brute"),
+            (gaussian, 20_000, 500, "brute"),
+            (clustered, 100_000, 10, "kd_tree"),
+            (repeated, 100_000, 10, "brute"),
+        ),
+    ),
+    "million": (LOF_HEADER, against_lof((gaussian, 1_000_000, 5, "kd_tree"))),
+}
+
+if __name__ == "__main__":
+    for algorithm in ("exact", "fast"):  # Compile first.
+        MDV(algorithm=algorithm).fit(gaussian(1000, 3))
+    for part in sys.argv[1:] or list(PARTS)[:-1]:
+        print_table(*PARTS[part])
