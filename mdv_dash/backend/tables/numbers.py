@@ -118,10 +118,14 @@ def _from_text(text: pa.ChunkedArray, careful: bool) -> Reading | None:
         return None
     if not careful:
         # Each try costs little when it fails, and many times less than the last when it works.
-        for tidied in (lambda cells: cells, _without_blanks, _trimmed):
+        for tidied in (lambda cells: cells, _without_na, _without_blanks, _trimmed):
             with suppress(pa.ArrowInvalid):
                 return _from_plain(tidied(text), glimpse)
     return _from_spelled(_trimmed(text), glimpse)
+
+
+def _without_na(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(text, "NA"), None, text)
 
 
 def _without_blanks(text: pa.ChunkedArray) -> pa.ChunkedArray:
