@@ -41,7 +41,7 @@ def detect(space: Space) -> Detection:
     scores = gap_to_large_cluster(space.points)
     note = f"The score is the gap between a row's cluster and one with over {SMALL:.0%} of the rows."
     if (size := _sample_size(space.points)) < len(space):
-        note += f" The clusters come from {size:,} of the rows."
+        note += f" The clusters come from a sample of {size:,} rows."
     return Detection(scores, nearness.distance_cutoff(scores, space.points, spreads=1.0), note)
 
 

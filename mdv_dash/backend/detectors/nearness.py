@@ -40,15 +40,15 @@ def sample_rows(X: Floats, size: int) -> Ints:
 
 
 def far_fence(scores: Floats) -> float:
-    """Tukey's fence for "far out", or a like fence on the logarithms if skew makes that higher."""
+    """Tukey's fence for "far out"."""
     low, high = np.quantile(scores, [0.25, 0.75])
-    return float(max(high + 3 * (high - low), high * min(high / low, 2) ** 2 if low > 0 else 0))
+    return float(high + 3 * (high - low))
 
 
 def distance_cutoff(distances: Floats, X: Floats, spreads: float = 1.25) -> float:
-    """Far out among `distances`, and also beyond their median by `spreads` of a typical column.
-
-    The fence alone would flag the ordinary tails of any bell-shaped table with few columns.
-    """
+    """Far out among `distances`, with room for the ordinary tails of bell-shaped and skewed tables."""
     spread = np.sqrt(np.mean([centre_and_spread(column)[1] ** 2 for column in X.T]))
-    return max(far_fence(distances), float(np.median(distances) + spreads * spread))
+    low, middle, high = np.quantile(distances, [0.25, 0.5, 0.75])
+    # A fence on the logarithms allows for skew, but need not pass the distance between two random rows.
+    skewed = min(high * (high / low) ** 2 if low > 1e-6 * high else 0, spread * np.sqrt(2 * X.shape[1]))
+    return float(max(far_fence(distances), middle + spreads * spread, skewed))

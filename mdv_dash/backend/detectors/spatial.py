@@ -39,10 +39,14 @@ def z_test(X: ArrayLike, neighbours: Ints) -> Floats:
 def median_test(X: ArrayLike, neighbours: Ints) -> Floats:
     """`z_test` with medians and the MAD, so that one outlier does not implicate its neighbours."""
     excess = _excess(X, neighbours, np.median)
-    excess -= np.median(excess, axis=0)
-    mad, spread = MAD_TO_SIGMA * np.median(np.abs(excess), axis=0), excess.std(axis=0)
-    # The MAD is zero when most rows agree with their neighbours exactly.
-    return excess / np.select([mad > 1e-12 * spread, spread > 0], [mad, spread], 1)
+    return (excess - np.median(excess, axis=0)) / robust_spread(excess)
+
+
+def robust_spread(excess: Floats) -> Floats:
+    """Each column's MAD, or its standard deviation where most rows agree with their neighbours exactly."""
+    mad = MAD_TO_SIGMA * np.median(np.abs(excess - np.median(excess, axis=0)), axis=0)
+    spread = excess.std(axis=0)
+    return np.select([mad > 1e-12 * spread, spread > 0], [mad, spread], 1)
 
 
 def multivariate_test(X: ArrayLike, neighbours: Ints, method: str = "mcd") -> Floats:

@@ -134,11 +134,11 @@ def _versus(analysis: Analysis, kind: str, rows: Ints | None, key: str) -> Versu
 def _reading(name: str, fit: SecondFit, part: int | None) -> str:
     index = fit.separation.index
     if index > TOUCHING:
-        some = f"{part:,} of {name}" if part else name
-        finding = f"A clear gap lies between the majority and {some}: a cluster of their own"
+        finding = (
+            f"A clear gap parts {f'{part:,} of ' if part else ''}{name} from the rest: a separate cluster"
+        )
     elif index >= -TOUCHING:
-        finding = f"No clear gap lies between the majority and {name}: the two about touch"
+        finding = f"No clear gap parts {name} from the rest: the two about touch"
     else:
-        finding = f"The fit to {name} overlaps the majority: they are not one separate cluster"
-    caveat = " Approximate: they are too few to show a shape of their own." if fit.approximate else ""
-    return f"{finding} (separation index {index:.2f}).{caveat}"
+        finding = f"The fit to {name} overlaps the rest: no separate cluster"
+    return f"{finding} (separation {'roughly ' if fit.approximate else ''}{index:.2f})."

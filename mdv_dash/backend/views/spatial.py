@@ -9,7 +9,9 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.detectors import spatial
 from mdv_dash.backend.detectors.spatial import Locations, Vicinity
 from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.space import Space
 from mdv_dash.backend.views.focus import recent
+from mdv_dash.backend.wording import number
 
 PAIRS = 3000
 OWN_PAIRS = 60
@@ -45,6 +47,23 @@ def neighbours_of(analysis: Analysis, row: int) -> Ints:
     return near.rows[near.neighbours[slice(*near.rows.searchsorted([row, row + 1]))].ravel()]
 
 
+def reading(analysis: Analysis, row: int) -> str:
+    """One sentence on the column in which `row` differs most from the places around it."""
+    space, near = analysis.space, neighbours_of(analysis, row)
+    if not len(near):
+        return "This row has no coordinates, so it has no neighbouring places."
+    excess = space.points[row] - np.median(space.points[near], axis=0)
+    z = excess / space.cached("usual excess", lambda: _usual_excess(space))
+    comparable = ~space.blank[row] & ~space.blank[near].all(axis=0)
+    if not comparable.any():
+        return "This row has no measurement to compare with the places around it."
+    name = space.columns[np.where(comparable, np.abs(z), -1).argmax()]
+    values = analysis.table.numbers(name)
+    usual = number(float(np.nanmedian(values[near])))
+    places = "its nearest place has" if len(near) == 1 else f"the median of its {len(near)} nearest places is"
+    return f"{name} is {number(values[row])} here; {places} {usual}."
+
+
 def moran(analysis: Analysis, column: str) -> Moran:
     def make() -> Moran:
         space, place = analysis.space, _place(analysis, column)
@@ -74,6 +93,14 @@ def _place(analysis: Analysis, column: str) -> int:
     if column not in analysis.space.columns:
         raise NotApplicable(f"This plot needs a measured column, and {column!r} is not one. Choose another.")
     return analysis.space.columns.index(column)
+
+
+def _usual_excess(space: Space) -> Floats:
+    """By how much a row usually differs from its neighbours in each column, judged on a sample."""
+    near = Vicinity.of(space)
+    some = slice(None, None, 1 + len(near.rows) * len(space.columns) // 100_000)
+    around = np.median(space.points[near.rows[near.neighbours[some]]], axis=1)
+    return spatial.robust_spread(space.points[near.rows[some]] - around)
 
 
 def _pairs(near: Vicinity) -> Ints:

@@ -39,14 +39,17 @@ def test_neighbour_scores_against_r(r, function, key, name):
 
 def test_db_against_r():
     r = BUSHFIRE["db"]
-    assert_allclose(db.share_beyond(table("bushfire"), r["r"]) * 38, r["n_farther"])
+    for count in range(1, 38):
+        assert_array_equal(
+            db.critical_radius(table("bushfire"), count / 38) > r["r"], np.array(r["n_farther"]) >= count
+        )
     assert flagged(bushfire(db_share=r["beta"], db_radius=r["r"]).detect("db").is_outlier) == r["flagged"]
 
 
-def test_db_counts_match_all_pairs_across_blocks(monkeypatch):
+def test_db_matches_counts_of_all_pairs_across_blocks(monkeypatch):
     monkeypatch.setattr(db, "CELLS_PER_TASK", 1e6)
     X = with_group(1100, 10)
-    assert_array_equal(db.share_beyond(X, 2.0), (cdist(X, X) > 2).mean(axis=1))
+    assert_array_equal(db.critical_radius(X, 0.9) > 1, (cdist(X, X) > 1).mean(axis=1) >= 0.9)
 
 
 @pytest.mark.parametrize("key", ["db", "clusters"])
@@ -57,7 +60,7 @@ def test_a_tight_group_that_neighbour_distances_miss_is_found(key, n, monkeypatc
     detection = analysis.detect(key)
     assert detection.is_outlier[-20:].all()
     assert detection.is_outlier[:-20].mean() < 0.01
-    assert ("of the rows." in detection.note.split(". ", 1)[-1] and "000" in detection.note) == (n > 600)
+    assert ("a sample of" in detection.note) == (n > 600)
     assert not analysis.detect("knn").is_outlier[-20:].any()
 
 

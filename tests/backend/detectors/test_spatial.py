@@ -7,6 +7,7 @@ from mdv_dash import analyze
 from mdv_dash.backend.detectors import spatial
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.views import spatial as views
+from mdv_dash.backend.wording import number
 from tests.backend.robust.reference import assert_close, expected, flagged, frame
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -53,6 +54,15 @@ def test_a_value_that_is_common_but_not_there_comes_first(key):
     assert not analysis.is_outlier[0]
 
 
+def test_the_reading_names_the_column_that_differs_most():
+    near = R["8"]["neighbours"][6]
+    usual = number(COLUMBUS["CRIME"][near].median())
+    expected_text = (
+        f"CRIME is {number(COLUMBUS['CRIME'][6])} here; the median of its 8 nearest places is {usual}."
+    )
+    assert views.reading(analyze(COLUMBUS[["X", "Y", "INC", "CRIME"]], roles=PLANE), 6) == expected_text
+
+
 def test_latitude_and_longitude_use_great_circles():
     table = weather()
     table.loc[:3, ["lon", "lat"]] = [[179.9, 0], [-179.9, 0], [0, 89.9], [180, 89.9]]
@@ -85,6 +95,7 @@ def test_a_row_without_coordinates_takes_no_part():
     analysis, without = analyze(table, roles=PLANE), analyze(table.drop(index=5), roles=PLANE)
     assert_allclose(analysis.detect("spatial_z").scores, np.insert(without.detect("spatial_z").scores, 5, 0))
     assert len(views.neighbours_of(analysis, 5)) == 0
+    assert "no coordinates" in views.reading(analysis, 5)
     assert np.isnan(views.moran(analysis, "INC").z[5])
     assert np.isfinite(views.variogram(analysis, "INC", 5).distance).all()
 

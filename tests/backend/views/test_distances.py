@@ -41,7 +41,7 @@ def test_clustered_outliers_leave_the_near_both_corner_empty(estimator):
     assert view.members.tolist() == list(range(400, 430))
     assert not ((view.to_majority <= view.majority_cutoff) & (view.to_group <= view.group_cutoff)).any()
     assert view.separation > 0.3
-    assert "clear gap lies between the majority and the group of 30" in view.reading
+    assert "A clear gap parts the group of 30" in view.reading
     assert not view.approximate
     along = distances.separating_plane(analysis, 429)[:, 0]
     assert along[400:].min() > along[:400].max()
@@ -51,7 +51,7 @@ def test_scattered_outliers_give_a_fit_that_covers_the_majority():
     view = distances.versus(example("scattered"), 429)
     assert (view.to_group[:400] <= view.group_cutoff).mean() > 0.9
     assert view.separation < -0.3
-    assert "not one separate cluster" in view.reading
+    assert "no separate cluster" in view.reading
 
 
 def test_each_group_has_its_own_fit_and_a_tiny_one_is_approximate():
