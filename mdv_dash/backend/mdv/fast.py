@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.blocks import stream_blocks
+from mdv_dash.backend.blocks import spans, stream_blocks
 from mdv_dash.backend.mdv.deviation import Profile
 from mdv_dash.backend.mdv.levels import Level, level_for, plan_levels, search_cost
 from mdv_dash.backend.mdv.references import References, compare, look_around, measure, score
@@ -38,9 +38,9 @@ class Fast:
         n = len(X)
         self.levels, self.trim = plan_levels(n, scales), trim
         self.scales = np.concatenate([level.scales for level in self.levels])
-        with stage(0, 0.7):
+        with stage(0, 0.6):
             self.order = stored["order"] if stored else tree_order(X, np.arange(n), CELL).astype(np.int32)
-        with stage(0.7, 0.9):
+        with stage(0.6, 0.8):
             self.heaps = Heaps(X, min(scales[0] // 2, EXACT_RANKS))
 
         # Copies are asked about once, which also gives them equal scores. `query` maps rows to `points`.
@@ -51,8 +51,8 @@ class Fast:
         query = np.empty(n, np.int32)
         query[asked] = np.arange(len(asked))
         self.query = np.repeat(query[starts], counts)
-        report(0.95)
-        self.points = _narrowed(X[asked])
+        with stage(0.8, 1):
+            self.points = _narrowed(X, asked)
 
         self.known_radii: dict[tuple[int, int], Floats] = {}  # By stride and rank among references.
         self.references = [
@@ -159,14 +159,18 @@ class Fast:
                 known[parts[i]] = values
 
 
-def _narrowed(points: Floats) -> Floats:
-    """The points in single precision, which is twice as fast, if that still tells close ones apart."""
-    centre = np.median(points[:: len(points) // 1000 + 1], axis=0)
-    if len(points) < 8 or max(points.max() - centre.min(), centre.max() - points.min()) > 1e15:
-        return points
-    narrow = np.subtract(points, centre, out=np.empty(points.shape, np.float32))
-    # Eight points in a row of the tree order are near one another.
-    cells = narrow[: len(points) // 8 * 8].reshape(-1, 8, points.shape[1])
-    extent = np.abs(cells[:, 1:] - cells[:, :1]).reshape(len(cells), -1).max(axis=1)
-    blur = np.finfo(np.float32).eps * np.abs(cells[:, 0]).max(axis=1)
-    return narrow if (extent > 1000 * blur + 1e-15).all() else points
+def _narrowed(X: Floats, rows: Ints) -> Floats:
+    """`X[rows]` in single precision, which is twice as fast, if that still tells close rows apart."""
+    centre = np.median(X[rows[:: len(rows) // 1000 + 1]], axis=0)
+    narrow = np.empty((len(rows), X.shape[1]), np.float32)
+    for start, stop in spans(len(rows), 4096):
+        report(start / len(rows))
+        centred = X[rows[start:stop]] - centre
+        # Eight rows side by side in the tree order are near one another.
+        cells = centred[: len(centred) // 8 * 8].reshape(-1, 8, X.shape[1])
+        extent = np.abs(cells - cells[:, :1]).max(axis=(1, 2))
+        blur = np.finfo(np.float32).eps * np.abs(cells[:, 0]).max(axis=1)
+        if len(rows) < 8 or np.abs(centred).max() > 1e15 or (extent < 1000 * blur + 1e-15).any():
+            return X[rows]
+        narrow[start:stop] = centred
+    return narrow

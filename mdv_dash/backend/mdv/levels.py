@@ -38,7 +38,8 @@ class Level(NamedTuple):
     def references(self, n: int) -> Ints:
         """One place from each run of `stride` in the tree order, so that the sample is even."""
         starts = np.arange(0, n - self.stride + 1, self.stride)
-        return starts + np.random.default_rng(self.stride).integers(self.stride, size=len(starts))
+        # A stored fit draws this sample again, and only RandomState is the same in every NumPy version.
+        return starts + np.random.RandomState(self.stride).randint(self.stride, size=len(starts))
 
 
 def effort_for(n: int) -> Effort:
