@@ -19,7 +19,7 @@ RUN useradd --create-home --uid 1000 mdv && install -d -o mdv -g mdv /data "$NUM
 USER mdv
 WORKDIR /data
 
-# Fills the kernel cache, so that a new container does not begin by compiling.
+# Compiles the kernels that a small table needs, so that a new container need not.
 RUN python -c "import mdv_dash; from mdv_dash.examples import EXAMPLES; mdv_dash.analyze(EXAMPLES['lab'].load())"
 
 VOLUME /data

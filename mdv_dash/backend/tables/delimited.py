@@ -20,7 +20,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import tidy
-from mdv_dash.backend.tables.layout import HEAD_ROWS, find_layout
+from mdv_dash.backend.tables.layout import find_layout, head_size
 from mdv_dash.backend.tables.limits import check_shape
 from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.separator import NAMES, find_separator
@@ -38,14 +38,14 @@ def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) 
     opening = _next_block(text).lstrip("\ufeff")
     parser = _Parser(find_separator(opening, settings.separator))
     lines = io.StringIO(opening, newline="")
-    head = list(islice(parser.records(lines), max(HEAD_ROWS, (settings.header or 0) + 50)))
+    head = list(islice(parser.records(lines), head_size(settings.header)))
     check_shape(0, max(map(len, head), default=0))
     if parser.unfinished and not head:
         raise _open_quote(1)
     layout = find_layout(head, settings.header)
 
     parser.begin(layout.start, len(layout.headings))
-    tables, ending = [parser.columns_of(head[layout.start :])], opening[-1]
+    tables, ending = [parser.columns_of(head[layout.start :])], opening[-1:]
     blocks = filter(None, chain([lines.read()], iter(lambda: _next_block(text), "")))
     for block, table in in_order(parser.regular, blocks):
         if table is None or parser.unfinished:

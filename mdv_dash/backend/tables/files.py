@@ -78,8 +78,6 @@ def _survey(file: IO[bytes]) -> tuple[int, bytes]:
             sample, plain = chunk, chunk.isascii() and b"\0" not in chunk
         check_bytes(file.tell())
         progress.report(0)
-    if not sample:
-        raise TableError("The file is empty. Check that it is the right one.")
     return file.tell(), sample
 
 

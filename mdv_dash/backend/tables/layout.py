@@ -46,6 +46,11 @@ class _Row(NamedTuple):
         return self.words >= max(self.numbers, 1) and not self.has_id
 
 
+def head_size(header: int | None) -> int:
+    """How many rows `find_layout` needs."""
+    return max(HEAD_ROWS, (header or 0) + 50)
+
+
 def find_layout(head: Sequence[Sequence[Any]], header: int | None) -> Layout:
     """Lay out a file by its first rows. `header` is the setting of that name."""
     texts = {line: cells for line, row in enumerate(head, 1) if any(cells := [as_text(c) for c in row])}

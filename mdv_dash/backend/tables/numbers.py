@@ -220,7 +220,7 @@ def _without_signs(text: pa.ChunkedArray, glimpse: list[str]) -> tuple[pa.Chunke
 def _mostly_numbers(numbers: int, others: pd.Series) -> bool:
     """Numbers with a few remarks among them, as against codes of which some happen to be digits."""
     words = others[~others.str.match(NO_READING)]
-    return numbers > len(words) and words.nunique() <= max(4, numbers / 10)
+    return numbers > len(words) and words.nunique() <= max(5, numbers / 5)
 
 
 def _matches(text: pa.ChunkedArray, pattern: str) -> Bools:

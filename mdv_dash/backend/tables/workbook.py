@@ -18,7 +18,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import tidy
-from mdv_dash.backend.tables.layout import HEAD_ROWS, find_layout
+from mdv_dash.backend.tables.layout import find_layout, head_size
 from mdv_dash.backend.tables.limits import check_bytes, check_shape
 from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.table import Draft, UnclearTable
@@ -46,7 +46,7 @@ def from_workbook(file: IO[bytes], size: int, settings: Settings) -> Draft:
         for batch in messages:
             rows += batch
 
-    layout = find_layout(rows[: max(HEAD_ROWS, (settings.header or 0) + 50)], settings.header)
+    layout = find_layout(rows[: head_size(settings.header)], settings.header)
     cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.headings)), dtype=object)
     draft = tidy(cells, layout)
     draft.sheets, draft.assumed["sheet"], draft.point_is_decimal = about["sheets"], about["sheet"], False

@@ -119,7 +119,7 @@ def test_the_assumptions_passed_back_read_the_same_table(form):
 def test_rows_past_the_opening_are_read_alike(form, monkeypatch):
     """Long files take another path: blocks, most of them parsed by Arrow."""
     whole = read_table(FILES[form])
-    monkeypatch.setattr(delimited, "HEAD_ROWS", 1)
+    monkeypatch.setattr(delimited, "head_size", lambda header: header + 4)
     monkeypatch.setattr(delimited, "_BLOCK", 700)
     table = read_table(FILES[form], Settings(**whole.assumed))
     assert_is_the_sample(table)
