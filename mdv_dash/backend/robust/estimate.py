@@ -109,7 +109,8 @@ def _refit(Z: Floats, kept: Bools, floor: Floats) -> tuple[Ellipsoid, Bools]:
 
 
 def _shrunk(Z: Floats, method: str) -> Estimate:
-    grid = snapped(Z)
+    tame = Z.clip(-wide.TAME, wide.TAME)
+    grid, beyond = snapped(tame), ((Z - tame) ** 2).sum(axis=1)
     kept: Ints = np.arange(len(Z))
     support = kept
     if method != "classical":
@@ -118,8 +119,8 @@ def _shrunk(Z: Floats, method: str) -> Estimate:
         squared = wide.ShrunkEllipsoid.around(grid, support).left_out(grid)
         kept = np.flatnonzero(squared <= wide.fence(squared))
     progress.report(0.75)
-    shape = wide.ShrunkEllipsoid.around(Z, kept)
-    squared = shape.left_out(Z)
+    shape = wide.ShrunkEllipsoid.around(tame, kept)
+    squared = shape.left_out(tame) + beyond
     note = (
         f"{len(Z):,} rows are too few to estimate how the columns vary together, so the covariance is "
         "shrunk towards independent columns. Trust the ranking more than the cutoff."

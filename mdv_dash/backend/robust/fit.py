@@ -15,6 +15,7 @@ from mdv_dash.backend.robust.ellipsoid import Ellipsoid
 from mdv_dash.backend.robust.estimate import estimate_shape, fewest_rows
 from mdv_dash.backend.robust.standardise import (
     Columns,
+    Fixed,
     independent_columns,
     rows_to_fit,
     snapped,
@@ -39,8 +40,7 @@ class RobustFit:
     notes: list[str]
     _columns: Columns = field(repr=False)
     _shape: Ellipsoid | wide.ShrunkEllipsoid = field(repr=False)
-    _loadings: Floats | None = field(repr=False)
-    """Every column as a linear function of 1 and the standardised used ones, if some are collinear."""
+    _fixed: Fixed = field(repr=False)
 
     def distances_of(self, points: ArrayLike) -> Floats:
         """The distances of other rows, given with all p columns."""
@@ -57,21 +57,21 @@ class RobustFit:
     @cached_property
     def location(self) -> Floats:
         """(p,)"""
-        if self._loadings is not None:
-            return self._columns.centre + np.r_[1, self._shape.centre] @ self._loadings
-        location = self._columns.centre.copy()
-        location[self.used] += self._shape.centre * self._columns.scale[self.used]
-        return location
+        centre = np.zeros(len(self._columns.scale))
+        centre[self.used] = self._shape.centre
+        centre[self._fixed.columns] = self._fixed.intercepts + self._shape.centre @ self._fixed.slopes
+        return self._columns.centre + centre * self._columns.scale
 
     @cached_property
     def covariance(self) -> Floats:
         """(p, p). Singular if columns were left out; its `used` block never is."""
-        if self._loadings is not None:
-            return self._loadings[1:].T @ self._shape.covariance @ self._loadings[1:]
-        scale = self._columns.scale
+        scale, (fixed, _, slopes) = self._columns.scale, self._fixed
         covariance = np.zeros((len(scale), len(scale)))
         covariance[np.ix_(self.used, self.used)] = self._shape.covariance
-        return covariance * scale * scale[:, None]
+        covariance[:, fixed] = covariance[:, self.used] @ slopes
+        covariance[fixed] = slopes.T @ covariance[self.used]
+        with np.errstate(over="ignore"):  # A spread above 1e154 has no variance in floats.
+            return covariance * scale * scale[:, None]
 
 
 def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None = None) -> RobustFit:
@@ -95,7 +95,9 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
     if not len(used):
         point = Ellipsoid(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), 0.0, True)
         nowhere = np.zeros(n, bool)
-        return RobustFit(method, np.zeros(n), nowhere, 1.0, ~nowhere, used, notes, columns, point, None)
+        return RobustFit(
+            method, np.zeros(n), nowhere, 1.0, ~nowhere, used, notes, columns, point, Fixed.none(0)
+        )
 
     Z = columns.standardise(X, used)
     progress.report(0.02)
@@ -105,11 +107,11 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
         notes.append(f"The fit leaves out {n - len(rows):,} copies of much repeated rows.")
         columns = Columns.of(X[rows])
         Z = columns.standardise(X, used)
-    fitted, loadings = Z.take(rows, axis=0), None
+    fitted, fixed = Z.take(rows, axis=0), Fixed.none(len(used))
     if len(rows) > len(used) + 1 and not (independent := independent_columns(fitted)).all():
-        notes += _about("The fit leaves out {}: fixed by the other columns.", labels[used[~independent]])
+        fixed = Fixed.of(fitted, independent, used)
+        notes += _about("The fit leaves out {}: fixed by the other columns.", labels[fixed.columns])
         used, Z, fitted = used[independent], Z.compress(independent, 1), fitted.compress(independent, 1)
-        loadings = _loadings(fitted, X[rows] - columns.centre)
 
     with progress.stage(0.1, 0.95):
         estimate = estimate_shape(fitted, method, columns.floor[used], columns.commonest[used])
@@ -136,7 +138,7 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
         notes,
         columns,
         estimate.shape,
-        loadings,
+        fixed,
     )
 
 
@@ -152,13 +154,6 @@ def as_matrix(X: ArrayLike) -> Floats:
     if not np.isfinite(matrix).all():
         raise TableError("This method needs finite numbers. Fill or drop the blank and infinite cells.")
     return matrix
-
-
-def _loadings(Z: Floats, offsets: Floats) -> Floats:
-    design = np.c_[np.ones(len(Z)), Z]
-    weights = 1 / np.linalg.norm(design, axis=1, keepdims=True)
-    design *= weights
-    return np.linalg.solve(design.T @ design, design.T @ (offsets * weights))
 
 
 def _about(sentence: str, labels: Sequence[str] | np.ndarray) -> list[str]:

@@ -42,7 +42,7 @@ def separation_index(
     delta = basis.T @ (second - first)
 
     def along(t: float) -> tuple[Floats, float, float]:
-        a = delta / (t * shares + (1 - t) * (1 - shares))
+        a = delta / np.abs(delta).max() / (t * shares + (1 - t) * (1 - shares))
         return a, np.sqrt(a**2 @ shares), np.sqrt(a**2 @ (1 - shares))
 
     def imbalance(t: float) -> float:
@@ -51,6 +51,7 @@ def separation_index(
 
     a, s1, s2 = along(brentq(imbalance, 0, 1, xtol=1e-14))
     gap, reach, direction = a @ delta, ndtri(1 - alpha / 2) * (s1 + s2), basis @ a
+    direction /= np.abs(direction).max()
     return Separation(float((gap - reach) / (gap + reach)), direction / np.linalg.norm(direction))
 
 

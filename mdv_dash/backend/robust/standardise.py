@@ -1,7 +1,7 @@
 """Put a table in the form that the estimators need, whatever its units and row order."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -100,3 +100,23 @@ def independent_columns(Z: Floats) -> Bools:
     whitener = np.empty((p, p))
     kernels.whiten(kernels.moments(weighted, np.arange(len(Z)), np.empty(p)), np.zeros(p), whitener)
     return whitener.diagonal() > 0
+
+
+class Fixed(NamedTuple):
+    """The collinear columns as linear functions of the independent ones, all standardised."""
+
+    columns: Ints
+    intercepts: Floats
+    slopes: Floats
+
+    @classmethod
+    def none(cls, p: int) -> Self:
+        return cls(np.empty(0, np.intp), np.empty(0), np.empty((p, 0)))
+
+    @classmethod
+    def of(cls, Z: Floats, independent: Bools, columns: Ints) -> Self:
+        rows = np.c_[np.ones(len(Z)), Z]
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        products, known = rows.T @ rows, np.r_[True, independent]
+        solution = np.linalg.lstsq(products[known][:, known], products[known][:, ~known])[0]
+        return cls(columns[~independent], solution[0], solution[1:])

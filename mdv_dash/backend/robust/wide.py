@@ -16,6 +16,8 @@ from mdv_dash.backend.robust.standardise import MAD_TO_SIGMA
 
 CONDITION = 50
 STEPS = 2
+TAME = 1e3
+"""Cells enter the fit at most this many spreads out. Wilder ones would drown the rest in rounding error."""
 FENCE = 3.0
 """The cutoff, in robust standard deviations of the log distance."""
 

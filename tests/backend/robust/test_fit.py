@@ -121,6 +121,12 @@ def test_the_smallest_tables_give_finite_distances(X, method):
     assert not fit.is_outlier.all()
 
 
+def test_wild_cells_in_many_rows_of_a_wide_table_rank_by_their_size():
+    X = normal(20, 50)
+    X[np.arange(8), np.arange(8)] = 10.0 ** np.arange(40, 0, -5)
+    assert np.argsort(-robust_fit(X).distances)[:8].tolist() == list(range(8))
+
+
 def test_wide_distances_are_to_the_fit_without_the_row():
     X = normal(40, 300)
     fit = robust_fit(X)

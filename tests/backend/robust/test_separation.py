@@ -35,6 +35,7 @@ def test_no_direction_does_better_and_units_do_not_matter(seed):
 
 
 def test_degenerate_clusters():
+    assert separation_index(0, 1, 1, 1e200).direction == [1]
     none, flat = np.zeros((2, 2)), np.diag([1.0, 0])
     assert separation_index([1, 1], np.eye(2), [1, 1], np.eye(2)).index == -1
     assert separation_index([0, 0], np.eye(2), [6, 0], none).index == pytest.approx(
