@@ -45,11 +45,11 @@ class Judge:
 
     def __init__(self, norm: Norm, typical: Typical) -> None:
         self.norm, self.typical = norm, typical
-        self.known = norm.tails.deviations(typical.points)
+        self.known = norm.deviations(typical.points)
         self._known = self.known.astype(np.float32)
 
     def trial(self, points: Floats) -> Trial:
-        tests, deviations = self.norm.test(points), self.norm.tails.deviations(points)
+        tests, deviations = self.norm.test(points), self.norm.deviations(points)
         closest = self._squared_distances(deviations, np.ones(points.shape, bool)).argmin(axis=1)
         away = np.linalg.norm(deviations - self.known[closest], axis=1)
         cost = np.maximum(tests.cell, 1) + tests.combination + np.maximum(tests.identity, 0) + 2 * away
@@ -58,7 +58,7 @@ class Judge:
     def best_fill(self, points: Floats, unknown: Bools) -> Trial:
         """Fill the unknown cells from the relations between the columns or, along a curve, from like rows."""
         straight, evened = self.norm.predictions(points, unknown)
-        squared = self._squared_distances(self.norm.tails.deviations(points), ~unknown)
+        squared = self._squared_distances(self.norm.deviations(points), ~unknown)
         count = min(DONORS, len(self.known))
         like = np.median(self.typical.points[squared.argpartition(count - 1, axis=1)[:, :count]], axis=1)
         options = np.concatenate([evened, straight, np.where(unknown, like, points)])
@@ -116,7 +116,7 @@ class Judge:
 
     def clearest_partner(self, point: Floats, column: int, usable: Bools) -> int:
         """The column which, plotted against this one, leaves the point farthest from the ordinary rows."""
-        squared = (self.known - self.norm.tails.deviations(point)) ** 2
+        squared = (self.known - self.norm.deviations(point)) ** 2
         rank = min(2, len(squared) - 1)
         room = np.partition(squared + squared[:, [column]], rank, axis=0)[rank]
         return int(np.where(usable, room, -1).argmax())
@@ -135,9 +135,9 @@ class Judge:
     def _suspicion(self, points: Floats) -> Floats:
         """How far each cell is from what is usual, alone or given the others."""
         norm = self.norm
-        deviations = norm.tails.deviations(points)
+        deviations = norm.deviations(points)
         suspicion = np.abs(deviations)
-        pull = (deviations[:, norm.free] - norm.evened.centre) @ norm.evened.precision
+        pull = (norm.straightened(points) - norm.evened.centre) @ norm.evened.precision
         suspicion[:, norm.free] += np.abs(pull) / np.sqrt(np.diag(norm.evened.precision))
         suspicion[:, norm.identities.derived] += 100 * (norm.identities.misses(points) > 1)
         return suspicion

@@ -63,7 +63,7 @@ def _cases(analysis: "Analysis", rows: Ints, population: int) -> dict[int, Case]
     space, verdict = analysis.space, analysis.verdict
     judge = judge_of(space, population)
     points, blank = space.points[rows], space.blank[rows]
-    ranked = np.argsort(np.where(blank, 1, -np.abs(judge.norm.tails.deviations(points))), kind="stable")
+    ranked = np.argsort(np.where(blank, 1, -np.abs(judge.norm.deviations(points))), kind="stable")
     found = {
         row: Case(row, judge, ranked[i], judge.typical.middle.copy()) for i, row in enumerate(rows.tolist())
     }
@@ -79,7 +79,7 @@ def _cases(analysis: "Analysis", rows: Ints, population: int) -> dict[int, Case]
 def _accuse(space: Space, case: Case, blame: Blame, place: int, kind: int) -> None:
     point, judge = space.points[case.row], case.judge
     steps, corrected = blame.order[place], blame.corrected.take(np.array([place]))
-    size = np.abs(judge.norm.tails.deviations(point) - judge.norm.tails.deviations(corrected.points[0]))
+    size = np.abs(judge.norm.deviations(point) - judge.norm.deviations(corrected.points[0]))
     case.blamed = [int(c) for c in np.argsort(-size, kind="stable") if steps[c]]
     usable = (steps == 0) & ~space.blank[case.row]
     partners = judge.partners(point, case.blamed[0], usable)[:MOST_PARTNERS]

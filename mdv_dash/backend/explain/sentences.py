@@ -104,7 +104,7 @@ def _unremarkable(analysis: "Analysis", case: Case, cell: Cell) -> tuple[list[st
     sentences = [f"Its least typical value is {value}."]
     if not flagged:
         column = int(case.ranked[0])
-        if case.judge.norm.tails.skew[column] * cell.deviation > 0 and abs(cell.deviation) > 3:
+        if case.judge.norm.tails.cautious.skew[column] * cell.deviation > 0 and abs(cell.deviation) > 3:
             sentences.append("That column has a long tail, in which such values are to be expected.")
         else:
             sentences.append(f"Among {len(space):,} rows, a few that far out are to be expected.")

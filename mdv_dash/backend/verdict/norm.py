@@ -6,14 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.prepare.blanks import predict
 from mdv_dash.backend.verdict.core import Core, Identities
 from mdv_dash.backend.verdict.tails import Tails
 
 NEIGHBOUR_SHARE = 0.05
-REFERENCES = 1000
-ALONE = 0.6
+SECOND = 0.3
+"""When the plain distance is beyond the cutoff, the evened one may fall this far short of it."""
+ALONE = 0.7
+"""When the plain distance is not, the evened one counts at this share."""
+TRIM = 3.0
+POWER = 2 / 3
+"""This power makes the distances of normal data normal (Wilson and Hilferty)."""
 
 
 def evenly(rows: np.ndarray, count: int) -> np.ndarray:
@@ -28,12 +33,12 @@ class Ruler(NamedTuple):
     unit: float
 
     @classmethod
-    def fit(cls, values: Floats, cutoff: float, least: float) -> "Ruler":
+    def fit(cls, values: Floats, least: float) -> "Ruler":
         kept = values
         for _ in range(3):  # Again without the outliers, or a tenth of them would stretch the ruler.
             middle, upper = np.quantile(kept, [0.5, 0.84])
             ruler = cls(middle, max(upper - middle, least))
-            kept = values[ruler.read(values) < cutoff]
+            kept = values[ruler.read(values) < TRIM]
         return ruler
 
     def read(self, values: Floats) -> Floats:
@@ -64,83 +69,90 @@ class Norm:
     cutoff: float
     tails: Tails
     plain: Core
+    """On the values as they stand."""
     identities: Identities
-    free: np.ndarray
+    free: Ints
     """The columns that no identity fixes."""
     evened: Core
-    """On the free columns' deviations."""
+    """On the free columns, straightened."""
     references: Floats
     rulers: dict[str, Ruler] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, sample: Floats, cutoff: float, references: int = REFERENCES) -> "Norm":
+    def fit(cls, sample: Floats, cutoff: float, references: int) -> "Norm":
         tails = Tails.fit(sample)
-        deviations = tails.deviations(sample)
+        deviations, spread = tails.cautious.deviations(sample), tails.cautious.spread
         start = np.linalg.norm(deviations, axis=1)
-        rounding = (tails.step / tails.spread) ** 2 / 12
-        heaped = np.where(tails.heap > 0.5, tails.heap**2, 0)
-        plain = Core.fit(sample, start, (rounding + HEAPED * heaped + 1e-6) * tails.spread**2)
-        identities = Identities.fit(sample, plain.rows)
-        free = np.setdiff1d(np.arange(sample.shape[1]), identities.derived)
-        evened = Core.fit(deviations[:, free], start, (np.maximum(rounding, heaped) + 1e-4)[free])
-        norm = cls(
-            cutoff, tails, plain, identities, free, evened, evenly(deviations, references).astype(np.float32)
+        # A column that hardly varies among the central rows must not make every other value look remote.
+        rounding, heaped = (tails.step / spread) ** 2 / 12, np.where(tails.heap > 0.5, tails.heap**2, 0)
+        plain = Core.fit(sample, start, (rounding + 1e-6) * spread**2)
+        identities = Identities.fit(
+            sample, Core.fit(sample, plain.distances(sample), heaped * spread**2 + 1e-10).rows
         )
-        # The power 2/3 makes the distances of normal data normal (Wilson and Hilferty).
+        free = np.setdiff1d(np.arange(sample.shape[1]), identities.derived)
+        straight = tails.straight.deviations(sample)[:, free]
+        evened = Core.fit(straight, start, (np.maximum(rounding, heaped) + 1e-4)[free])
+        norm = cls(cutoff, tails, plain, identities, free, evened, evenly(deviations, references))
         distances = {
             "plain": plain.distances(sample),
-            "evened": evened.distances(deviations[:, free]),
+            "evened": evened.distances(straight),
             "neighbours": norm._neighbour_distances(evenly(deviations, 2000)),
         }
         for name, values in distances.items():
-            norm.rulers[name] = Ruler.fit(
-                values ** (2 / 3), cutoff, 0.03 * np.mean(np.minimum(values, 10)) ** (2 / 3) + 1e-3
-            )
-        ruler = Ruler.fit(_largest_cell(deviations), cutoff, 1.0)
-        norm.rulers["cell"] = Ruler(max(ruler.middle, 0), ruler.unit)
+            # No narrower than it would be for normal data, or a lucky sample would flag its own edge.
+            width = len(free) * (1 - min(len(free) / len(sample), 0.5)) ** 2
+            least = np.sqrt(2 / 9 / width) * np.median(values) ** POWER + 1e-3
+            norm.rulers[name] = Ruler.fit(values**POWER, least)
+        ruler, chance = Ruler.fit(_largest_cell(deviations), 1.0), 1.5 / np.sqrt(len(sample))
+        middle = max(ruler.middle - chance, 0)  # Never stricter than the bell curve.
+        norm.rulers["cell"] = Ruler(middle, max(ruler.middle + ruler.unit - chance - middle, 1))
         return norm
 
+    def deviations(self, points: Floats) -> Floats:
+        """How far out each cell is in its column, in standard deviations, with long tails allowed for."""
+        return self.tails.cautious.deviations(points)
+
+    def straightened(self, points: Floats) -> Floats:
+        return self.tails.straight.deviations(points)[:, self.free]
+
     def test(self, points: Floats) -> Tests:
-        deviations = self.tails.deviations(points)
-        distances = self.evened.distances(deviations[:, self.free])
-        evened = self.rulers["evened"].read(distances ** (2 / 3))
-        plain = self.rulers["plain"].read(self.plain.distances(points) ** (2 / 3))
+        straight = self.straightened(points)
+        distances = self.evened.distances(straight)
+        evened = self.rulers["evened"].read(distances**POWER)
+        plain = self.rulers["plain"].read(self.plain.distances(points) ** POWER)
         miss = self.identities.misses(points).max(axis=1, initial=0)
         return Tests(
-            cell=self.rulers["cell"].read(_largest_cell(deviations)),
+            cell=self.rulers["cell"].read(_largest_cell(self.deviations(points))),
             # Evening the tails can bend a straight relation, so the plain distance has a say.
-            combination=np.minimum(evened, np.maximum(plain, ALONE * evened)),
+            combination=np.minimum(evened + SECOND, np.maximum(plain, ALONE * evened)),
             identity=np.where(miss > 1, self.cutoff + np.log(np.maximum(miss, 1)), -np.inf),
             robust=plain,
-            tangled=(miss > 1) | (distances > 1.6 * np.linalg.norm(deviations[:, self.free], axis=1)),
+            tangled=(miss > 1) | (distances > 1.6 * np.linalg.norm(straight, axis=1)),
         )
 
     def remoteness(self, points: Floats) -> Floats:
         """The distance that takes in a twentieth of the rows, in standard deviations above the usual."""
-        return self.rulers["neighbours"].read(
-            self._neighbour_distances(self.tails.deviations(points)) ** (2 / 3)
-        )
+        return self.rulers["neighbours"].read(self._neighbour_distances(self.deviations(points)) ** POWER)
 
     def predictions(self, points: Floats, unknown: Bools) -> tuple[Floats, Floats]:
-        """`points` with the unknown cells as the others predict them: by straight relations, then evened."""
-        centre = self.plain.centre
-        straight = centre + predict(points - centre, unknown, self.plain.precision)
-        deviations, free, centre = self.tails.deviations(straight), self.free, self.evened.centre
+        """`points` with the unknown cells as the others predict them: as they stand, and straightened."""
+        curve, free, centre = self.tails.straight, self.free, self.evened.centre
+        linear = self.plain.centre + predict(points - self.plain.centre, unknown, self.plain.precision)
+        deviations = curve.deviations(linear)
         deviations[:, free] = centre + predict(
             deviations[:, free] - centre, unknown[:, free], self.evened.precision
         )
-        return np.where(unknown, straight, points), np.where(unknown, self.tails.points(deviations), points)
+        return np.where(unknown, linear, points), np.where(unknown, curve.points(deviations), points)
 
     def _neighbour_distances(self, deviations: Floats) -> Floats:
-        queries, references = deviations.astype(np.float32), self.references
+        queries, references = (
+            rows.clip(-1e15, 1e15).astype(np.float32) for rows in (deviations, self.references)
+        )
         k = min(max(4, int(NEIGHBOUR_SHARE * len(references))), len(references) // 2)
         squared = queries @ (-2 * references.T)
         squared += np.einsum("ij,ij->i", references, references)
         squared.partition(k, axis=1)
         return np.sqrt(np.maximum(squared[:, k] + np.einsum("ij,ij->i", queries, queries), 0), dtype=float)
-
-
-HEAPED = 0.0
 
 
 def _largest_cell(deviations: Floats) -> Floats:

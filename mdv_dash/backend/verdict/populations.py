@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.neighbors import nearest
 from mdv_dash.backend.verdict.norm import evenly
-from mdv_dash.backend.verdict.tails import Tails
+from mdv_dash.backend.verdict.tails import resolution
 
 SEARCHED = 1200
 LINKS = 12
@@ -34,7 +34,7 @@ def find_populations(sample: Floats) -> Ints:
     """Each row's population, the largest first, or `STRAY` in a small cluster. Rows in canonical order."""
     searched = evenly(sample, SEARCHED)
     # Rounded values are spread over their step, so that yes and no do not make two populations.
-    blur = np.random.default_rng(0).uniform(-0.5, 0.5, searched.shape) * Tails.fit(searched).step
+    blur = np.random.default_rng(0).uniform(-0.5, 0.5, searched.shape) * [resolution(c) for c in searched.T]
     blurred = searched + blur
     clusters = _clusters(blurred)
     sizes = np.bincount(clusters[clusters >= 0], minlength=1)

@@ -4,24 +4,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from scipy.special import ndtri
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.neighbors import canonical_order, copy_counts
 from mdv_dash.backend.space import Space
-from mdv_dash.backend.verdict.gaps import find_islands
-from mdv_dash.backend.verdict.norm import REFERENCES, Norm, Tests, evenly
+from mdv_dash.backend.verdict.groups import set_apart
+from mdv_dash.backend.verdict.norm import Norm, Tests, evenly
 from mdv_dash.backend.verdict.populations import STRAY, find_populations
 
 KINDS = ("ordinary", "extreme value", "broken relation", "isolated", "small group")
 ORDINARY, EXTREME, BROKEN, ISOLATED, GROUP = range(5)
 SAMPLE = 20_000
 BLOCK = 4096
-SMALLEST_GROUP = 3
-WIDER = 4.0
-CLEAR = 0.3
+REFERENCES = 1000
+SUSPECT = 1.5
+"""Rows this close to the cutoff, and those that MDV flags, are searched for gaps."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,13 @@ class Verdict:
     """Each group's distance to the nearest other row, in spreads."""
 
 
-def calibrated_cutoff(rows: int) -> float:
-    """About the largest of so many normal values: a clean table usually has no row beyond it."""
-    return float(max(np.sqrt(2 * np.log(rows)), 3.0, 3 + (40 - rows) / 30))
+def calibrated_cutoff(rows: int, columns: int) -> float:
+    """In standard deviations. It grows with the table, so that a clean one usually has no row beyond it."""
+    false_alarms = 2 / rows**0.4  # Expected in the whole table: 0.3 in 100 rows, 0.05 in 10,000.
+    unsure = np.interp(
+        np.log10(rows), [1, 2], [3.8, 2.85 if columns == 1 else 3.15]
+    )  # A few rows tell little about what is usual.
+    return float(max(-ndtri(false_alarms / rows), unsure))
 
 
 class Distinct(NamedTuple):
@@ -72,7 +76,7 @@ def norms_of(space: Space) -> list[Norm]:
         counted = np.minimum(copies, max(10, 2 * np.sort(copies)[-2:][0]))
         width = len(space.columns)
         sample = space.points[evenly(np.repeat(rows, counted), max(SAMPLE * 30 // max(width, 30), 8 * width))]
-        labels, cutoff = find_populations(sample), calibrated_cutoff(int(copies.sum()))
+        labels, cutoff = find_populations(sample), calibrated_cutoff(int(copies.sum()), width)
         references = REFERENCES if len(rows) < 20_000 else REFERENCES // 2
         return [Norm.fit(sample[labels == p], cutoff, references) for p in np.unique(labels[labels != STRAY])]
 
@@ -102,67 +106,29 @@ def _judge_block(norms: list[Norm], points: Floats, blank: Bools) -> tuple[np.nd
             own[doubtful] = np.array(options)[best, np.arange(len(best))]
             tests = norm.test(own)
         scores[mine], evidence[mine] = score(tests, norm.remoteness(own), norm.cutoff), tests.evidence
-        extreme = (tests.cell > norm.cutoff) | (
-            np.abs(norm.tails.deviations(own)).max(axis=1) > norm.cutoff + 0.5
-        )
+        extreme = (tests.cell > norm.cutoff) | (np.abs(norm.deviations(own)).max(axis=1) > norm.cutoff + 0.5)
         kinds[mine] = np.select([extreme | (own.shape[1] == 1), tests.tangled], [EXTREME, BROKEN], ISOLATED)
     return scores, evidence, kinds, population
 
 
 def judge(space: Space) -> Verdict:
-    with progress.stage(0, 0.2):
+    with progress.stage(0, 0.15):
         rows, copies, of = distinct_rows(space)
         norms = norms_of(space)
     points, blank, cutoff = space.points[rows], space.blank[rows], norms[0].cutoff
-    with progress.stage(0.2, 0.7):
-        blocks = run_blocks(
-            _judge_block, [(norms, points[a:b], blank[a:b]) for a, b in spans(len(rows), BLOCK)]
+    with progress.stage(0.15, 0.7):
+        tasks = [(norms, points[start:stop], blank[start:stop]) for start, stop in spans(len(rows), BLOCK)]
+        scores, evidence, kinds, population = map(
+            np.concatenate, zip(*run_blocks(_judge_block, tasks), strict=True)
         )
-    scores, evidence, kinds, population = map(np.concatenate, zip(*blocks, strict=True))
-
-    group, gaps = np.full(len(rows), -1, np.int32), np.empty(0)
-    suspect = (scores > cutoff) | (evidence > cutoff - 1) | space.mdv.is_outlier_[rows]
-    if suspect.any() and (~suspect).sum() > 2:
-        with progress.stage(0.7, 1):
-            gaps = _lift_islands(norms, points, copies, suspect, population, scores, group)
-    scores = scores[of]
-    scores[space.empty] = scores.min()
-    return Verdict(scores, cutoff, kinds[of], population[of], np.where(space.empty, -1, group[of]), gaps)
-
-
-def _lift_islands(
-    norms: list[Norm],
-    points: Floats,
-    copies: Ints,
-    suspect: Bools,
-    population: Ints,
-    scores: Floats,
-    group: Ints,
-) -> Floats:
-    cutoff, rows = norms[0].cutoff, np.flatnonzero(suspect)
-    tails = norms[0].tails
-    unit = (tails.points(np.ones(1)) - tails.points(-np.ones(1))) / 2
-    islands = find_islands(points / unit, suspect)
-    across, out = np.empty(len(islands.gap)), np.empty(len(islands.gap))
-    for place, norm in enumerate(norms):
-        mine = population[islands.shore] == place
-        edge, shore = (norm.tails.deviations(points[ends[mine]]) for ends in (islands.edge, islands.shore))
-        step = norm.tails.step / norm.tails.spread
-        across[mine] = np.linalg.norm(np.maximum(np.abs(edge - shore) - step, 0), axis=1)
-        out[mine] = np.maximum(np.abs(edge).max(axis=1), 1.5)
-    sizes = np.bincount(islands.of, copies[rows])
-    compact = islands.radius < 0.75 * islands.gap
-    clear = across / (CLEAR * out)
-    wider = np.where(sizes >= SMALLEST_GROUP, WIDER * 0.6, WIDER)
-    strength = np.where(compact, np.minimum(clear, islands.gap / (wider * islands.spacing + 1e-12)), 0)
-    lifted = np.where(strength > 1, cutoff + np.log(np.maximum(strength, 1)), -np.inf)
-    typical = pd.Series(scores[rows]).groupby(islands.of).median().to_numpy()
-    floor = np.maximum(typical, lifted)
-    is_group = compact & (sizes >= SMALLEST_GROUP) & (floor > cutoff) & (across > 0.5)
-    scores[rows] = np.maximum(scores[rows], np.where(is_group, floor, lifted)[islands.of])
-    found = np.flatnonzero(is_group)
-    found = found[np.argsort(-sizes[found], kind="stable")]
-    number = np.full(len(sizes), -1)
-    number[found] = np.arange(len(found))
-    group[rows] = number[islands.of]
-    return islands.gap[found]
+    with progress.stage(0.7, 1):
+        suspect = (np.maximum(scores, evidence) > cutoff - SUSPECT) | space.mdv.is_outlier_[rows]
+        scores, group, gaps = set_apart(norms, points, copies, population, scores, suspect)
+    return Verdict(
+        np.where(space.empty, scores.min(), scores[of]),
+        cutoff,
+        kinds[of],
+        np.where(space.empty, 0, population[of]),
+        np.where(space.empty, -1, group[of]),
+        gaps,
+    )

@@ -1,4 +1,4 @@
-"""Rows and small groups that a clear gap sets apart from all other rows."""
+"""Which suspect rows lie together, and how far each such island is from all other rows."""
 
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class Islands(NamedTuple):
     """Each suspect's island."""
     radius: Floats
     """Per island: the median distance of its rows from their centre."""
+    away: Floats
+    """Their median distance to the nearest row that is no suspect."""
     gap: Floats
     """The shortest distance from the island to any other row."""
     edge: Ints
@@ -33,13 +35,14 @@ class Islands(NamedTuple):
     """The usual distance between the rows on the other side."""
 
 
-def find_islands(points: Floats, suspect: Bools) -> Islands:
-    """`points` are distinct and in canonical order."""
+def find_islands(points: Floats, suspect: Bools, unit: Floats) -> Islands:
+    """`points` are distinct and in canonical order. Distances are in each column's `unit`."""
     rows, others = np.flatnonzero(suspect), evenly(np.flatnonzero(~suspect), OTHERS)
-    mine, theirs = points[rows], points[others]
+    mine, theirs = points[rows] / unit, points[others] / unit
     to_others = nearest(theirs, min(SPACING, len(others)), mine)
     away, shore = to_others.distances[:, 0], others[to_others.indices[:, 0]]
-    labels, gap = np.arange(len(rows)), away
+    labels: Ints = np.arange(len(rows))
+    gap, sparse = away, np.zeros(len(rows))
     if len(rows) > 1:
         among = nearest(mine, min(LINKS, len(rows) - 1))
         linked = among.distances < LINK * np.minimum(away[:, None], away[among.indices])
@@ -49,6 +52,9 @@ def find_islands(points: Floats, suspect: Bools) -> Islands:
         each = np.arange(len(rows)), foreign.argmin(axis=1)
         shore = np.where(foreign[each] < away, rows[among.indices[each]], shore)
         gap = np.minimum(away, foreign[each])
+        # Where the nearest row is itself a suspect, its spacing counts too.
+        own = np.sort(np.c_[among.distances, to_others.distances])[:, : SPACING - 2][:, -1]
+        sparse = np.where(foreign[each] < away, own[among.indices[each]], 0)
 
     by_gap = np.lexsort((gap, labels))
     edge = by_gap[np.r_[True, np.diff(labels[by_gap]) != 0]]
@@ -57,18 +63,19 @@ def find_islands(points: Floats, suspect: Bools) -> Islands:
     spacing = nearest(theirs, min(SPACING + 1, len(others)), theirs[asked]).distances[:, -1]
     return Islands(
         labels,
-        _medians(np.linalg.norm(mine - _medians(mine, labels)[labels], axis=1), labels),
+        medians(np.linalg.norm(mine - medians(mine, labels)[labels], axis=1), labels),
+        medians(away, labels),
         gap[edge],
         rows[edge],
         shore[edge],
-        np.median(spacing[back.reshape(beyond.shape)], axis=1),
+        np.maximum(np.median(spacing[back.reshape(beyond.shape)], axis=1), sparse[edge]),
     )
 
 
 def _join_pieces(points: Floats, labels: Ints, away: Floats) -> Ints:
     """A few links per row can leave a large group in pieces, so link the pieces' centres too."""
     while len(large := np.flatnonzero(np.bincount(labels) > LINKS)) > 1:
-        centres, room = _medians(points, labels)[large], _medians(away, labels)[large]
+        centres, room = medians(points, labels)[large], medians(away, labels)[large]
         among = nearest(centres, min(LINKS, len(large) - 1))
         linked = among.distances < LINK / 2 * np.minimum(room[:, None], room[among.indices])
         if not linked.any():
@@ -79,6 +86,6 @@ def _join_pieces(points: Floats, labels: Ints, away: Floats) -> Ints:
     return labels
 
 
-def _medians(values: Floats, labels: Ints) -> Floats:
+def medians(values: Floats, labels: Ints) -> Floats:
     medians = pd.DataFrame(values).groupby(labels).median().to_numpy()
     return medians if values.ndim > 1 else medians[:, 0]
