@@ -34,7 +34,8 @@
 
   const table = () => dash_ag_grid.getApiAsync("ranked");
   mdv.reloadTable = (fromTop) => {
-    table().then((api) => (fromTop ? (api.ensureIndexVisible(0), api.purgeInfiniteCache()) : api.refreshInfiniteCache()));
+    if (fromTop) mdv.scrollTable(0);
+    table().then((api) => (fromTop ? api.purgeInfiniteCache() : api.refreshInfiniteCache()));
   };
   mdv.scrollTable = (place) => {
     table().then((api) => place !== null && place < api.getDisplayedRowCount() && api.ensureIndexVisible(place));
@@ -61,19 +62,27 @@
     byId("settings").showModal();
   };
 
+  // Dash knows a <select>'s choice as its data-value.
+  const choose = (id, value) => {
+    byId(id).dataset.value = value;
+    mdv.set(id.startsWith("{") ? JSON.parse(id) : id, { "data-value": value });
+  };
+  addEventListener("change", ({ target }) => target.matches("select[data-value]") && choose(target.id, target.value));
+
   const step = (by) => mdv.put("step", { by: +by, at: Date.now() });
 
   // An element with data-NAME does the action of that name when clicked.
   const actions = {
     row(row, { axes, whole }) {
       mdv.select(row);
-      mdv.set("whole", { value: whole === undefined ? [] : ["whole"] });
+      mdv.put("whole", whole !== undefined);
       const [x, y] = JSON.parse(axes ?? "null") ?? [];
-      if (x) mdv.set("x-column", { value: x }), mdv.set("y-column", { value: y });
+      if (x) choose("x-column", x), choose("y-column", y);
     },
     step,
     tab: (name) => mdv.put("tab", name),
-    score: (value) => mdv.set("score-by", { value }),
+    group: (_, __, button) => mdv.put("whole", button.ariaPressed !== "true"),
+    score: (key) => choose("score-by", key),
     settings: mdv.openSettings,
     close: () => byId("settings").close(),
     hide: (id) => mdv.set(id, { hidden: true }),
@@ -106,7 +115,7 @@
     ArrowDown: () => step(1),
     c: () => byId("confirmed").click(),
     d: () => byId("dismissed").click(),
-    g: () => document.querySelector("#whole input")?.click(),
+    g: () => byId("whole-group").click(),
     n: () => byId("note").focus(),
     "/": () => byId("search").focus(),
   };
@@ -116,7 +125,7 @@
     if (key === "Escape") closePopups(null);
     if (["Enter", "Escape"].includes(key) && target.matches("#note, #search")) return target.blur();
     const action = keys[key] ?? keys[key.toLowerCase()];
-    const busy = 'input:not([type="checkbox"]), .dash-dropdown-wrapper, .ag-header, dialog';
+    const busy = 'input, select, .ag-header, dialog';
     if (!action || !byId("reason") || event.ctrlKey || event.metaKey || event.altKey || target.closest(busy)) return;
     // Up and down still scroll whatever has the focus and can scroll.
     const pane = target.closest("#tab-body, .half") ?? document.documentElement;
@@ -133,7 +142,8 @@
   new MutationObserver(() => {
     for (const [selector, prepare] of arrivals)
       for (const element of document.querySelectorAll(selector)) if (!seen.has(element)) seen.add(element), prepare(element);
-  }).observe(document.body, { childList: true, subtree: true });
+    for (const select of document.querySelectorAll("select[data-value]")) if (select.value !== select.dataset.value) select.value = select.dataset.value;
+  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-value"] });
 
   mdv.whenShown("time[data-seconds]", (time) => {
     time.textContent = new Date(time.dataset.seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -113,6 +113,7 @@
 
   mdv.whenShown(".js-plotly-plot:has(.main-svg)", (gd) => {
     const id = gd.parentElement.id;
+    if (!id) return; // Plotly's own copy, made to save an image.
     gd.on("plotly_afterplot", () => overlay(id));
     gd.on("plotly_relayouting", () => gd.querySelector(".overlay")?.replaceChildren());
     gd.on("plotly_click", (event) => click(gd, id, event));

@@ -32,11 +32,25 @@ window.dashAgGridFunctions = {
 
   scoreBar(row) {
     if (!row) return null;
-    const colour = row.flagged ? "rgb(224 96 26 / 0.3)" : "rgb(139 155 176 / 0.25)";
-    return { background: `linear-gradient(${colour}, ${colour}) 0 50% / ${row.bar * 100}% 16px no-repeat` };
+    const colour = row.flagged ? "#e0601a" : "#8b9bb088";
+    return { background: `linear-gradient(${colour}, ${colour}) 0 50% / ${row.bar * 50}% 9px no-repeat` };
   },
 };
 
 window.dashAgGridComponentFunctions = {
   Kind: ({ value }) => React.createElement("span", { "data-kind": value }, value),
 };
+
+// The grid's own list needs a second click to open.
+window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
+  React.createElement(
+    "select",
+    {
+      value,
+      "aria-label": "Role",
+      ref: React.useCallback((list) => void setTimeout(() => list?.isConnected && (list.focus(), list.showPicker?.())), []),
+      onChange: ({ target }) => onValueChange(target.value),
+      onKeyDownCapture: (event) => event.key.startsWith("Arrow") && event.stopPropagation(),
+    },
+    values.map((role) => React.createElement("option", { key: role }, role)),
+  );

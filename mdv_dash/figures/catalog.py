@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.views import compare, distances, planes, spatial
@@ -12,9 +10,10 @@ from mdv_dash.backend.views.cloud import Cloud, cloud
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.backend.views.plane import Box, Plane
 from mdv_dash.figures.columns import draw_columns
-from mdv_dash.figures.compare import draw_agreement, draw_composition, draw_label_curves, draw_score_pair
-from mdv_dash.figures.distances import draw_mahalanobis, draw_versus
+from mdv_dash.figures.compare import draw_agreement, draw_composition, draw_label_curves
+from mdv_dash.figures.mahalanobis import draw_mahalanobis
 from mdv_dash.figures.map import draw_map
+from mdv_dash.figures.scatter import draw_with_cutoffs
 from mdv_dash.figures.scores import draw_scores
 from mdv_dash.figures.spatial import draw_locations, draw_moran, draw_variogram
 from mdv_dash.figures.theme import Figure, explanation_in_place
@@ -74,8 +73,11 @@ def _variogram(focus: Focus) -> Figure:
     return draw_variogram(pairs, focus.analysis.table, focus.row, spatial.locations(focus.analysis).spherical)
 
 
-def _cloud_only(draw: Callable[[Cloud, int | None], Figure], focus: Focus, *drawn: Any) -> Figure:
-    return draw(*drawn)
+def _mahalanobis_caption(focus: Focus) -> str:
+    view, caption = distances.mahalanobis(focus.analysis), focus.why.distance_caption
+    if view.masked[focus.row] and focus.why.is_outlier:
+        return f"{caption} The classical fit masks it."
+    return f"{caption} The classical fit swamps it." if view.swamped[focus.row] else caption
 
 
 PLOTS = {
@@ -92,7 +94,7 @@ PLOTS = {
         "Scores",
         "Rows from the highest score to the lowest. Those above the line are flagged. A gap in the curve is "
         "a natural place for the line: drag it, or type a number.",
-        partial(_cloud_only, draw_scores),
+        lambda focus, points, row: draw_scores(points, row),
         planes.score_plane,
     ),
     "volume": Plot(
@@ -113,7 +115,7 @@ PLOTS = {
         _mahalanobis,
         planes.mahalanobis_plane,
         SMALL,
-        lambda focus: focus.why.distance_caption,
+        _mahalanobis_caption,
     ),
     "versus": Plot(
         "Distance versus distance",
@@ -121,7 +123,7 @@ PLOTS = {
         "others”. If they form a separate cluster they lie at the lower right, the majority at the upper "
         "left, and the lower left stays empty. The separation index is above 0 where there is a gap, below "
         "0 where they overlap.",
-        partial(_cloud_only, draw_versus),
+        lambda focus, points, row: draw_with_cutoffs(points, row, small=True),
         planes.versus_plane,
         SMALL,
         lambda focus: distances.versus(focus.analysis, focus.row).reading,
@@ -136,7 +138,7 @@ PLOTS = {
         "One score against another",
         "Both methods flag the rows at the upper right, and neither those at the lower left. They disagree "
         "in the other two corners.",
-        partial(_cloud_only, draw_score_pair),
+        lambda focus, points, row: draw_with_cutoffs(points, row),
         planes.compare_plane,
     ),
     "agreement": Plot(
@@ -163,6 +165,7 @@ PLOTS = {
         "are elsewhere. The selected row's neighbours are marked.",
         lambda focus, points, row: draw_locations(points, row, spatial.locations(focus.analysis).spherical),
         planes.location_plane,
+        reading=lambda focus: spatial.reading(focus.analysis, focus.row),
     ),
     "moran": Plot(
         "Moran scatterplot",

@@ -60,6 +60,6 @@ def draw_columns(cells: Sequence[Cell]) -> Figure:
         ),
         shapes=[band | {"fillcolor": theme.faint(theme.GREY, 0.16), "line": {"width": 0}}],
         annotations=values,
-        margin={"l": 40, "r": 140, "t": 2, "b": 18},
+        margin={"l": 40, "r": 150, "t": 2, "b": 18},
         showlegend=False,
     )

@@ -5,25 +5,19 @@ from typing import Any
 import numpy as np
 
 from mdv_dash.backend.detectors.registry import DETECTORS
-from mdv_dash.backend.views.cloud import Cloud
 from mdv_dash.backend.views.compare import Agreement, Composition, LabelCurves
 from mdv_dash.figures import theme
-from mdv_dash.figures.scatter import both_cutoffs, draw_cloud
 from mdv_dash.figures.theme import Figure
 
 DASHES = ("solid", "solid", "dash", "dot", "dashdot", "longdash")
-
-
-def draw_score_pair(cloud: Cloud, row: int | None) -> Figure:
-    return draw_cloud(cloud, row, shapes=both_cutoffs(cloud))
 
 
 def draw_agreement(agreement: Agreement) -> Figure:
     titles = [DETECTORS[key].title for key in agreement.keys]
     shares = {
         "type": "heatmap",
-        "z": agreement.overlap.tolist(),
-        "x": titles,
+        "z": np.where(agreement.counts + agreement.counts[:, None], agreement.overlap, np.nan).tolist(),
+        "x": [title.replace(" ", "<br>", 1) if len(title) > 9 else title for title in titles],
         "y": [f"{title} ({count:,}) " for title, count in zip(titles, agreement.counts, strict=True)],
         "zmin": 0,
         "zmax": 1,
@@ -36,7 +30,9 @@ def draw_agreement(agreement: Agreement) -> Figure:
         "hovertemplate": "%{y}and %{x} share %{z:.0%} of the rows that either flags<extra></extra>",
     }
     fixed = {"fixedrange": True, "showgrid": False}
-    return theme.figure([shares], xaxis=theme.axis(**fixed), yaxis=theme.axis(autorange="reversed", **fixed))
+    return theme.figure(
+        [shares], xaxis=theme.axis(tickangle=0, **fixed), yaxis=theme.axis(autorange="reversed", **fixed)
+    )
 
 
 def draw_label_curves(curves: LabelCurves) -> Figure:

@@ -31,12 +31,29 @@ def draw_cloud(cloud: Cloud, row: int | None, *, small: bool = False, **layout: 
     )
 
 
-def cutoff_rule(along: str, axis: Axis, text: str = "cutoff") -> dict[str, Any]:
-    return theme.rule(along, float(axis.place(axis.lines[0])), f"{text} {number(axis.lines[0])}")
+def draw_with_cutoffs(cloud: Cloud, row: int | None, *, small: bool = False) -> Figure:
+    """`draw_cloud` with a line at each cutoff. Labels stand in the margins, where they cover no point."""
+    shapes, labels = [], []
+    for cutoff in cloud.plane.x.lines:
+        at = float(cloud.plane.x.place(cutoff))
+        shapes.append(theme.rule("x", at))
+        labels.append(theme.label(f"cutoff {_short(cutoff)}", at, 1, yref="paper", yanchor="bottom"))
+    for cutoff in cloud.plane.y.lines:
+        at = float(cloud.plane.y.place(cutoff))
+        shapes.append(theme.rule("y", at))
+        labels.append(
+            theme.label(f"cutoff<br>{_short(cutoff)}", 1, at, xref="paper", xanchor="left", align="left")
+        )
+    legend = theme.LEGEND | {"y": 1.07 if cloud.plane.x.lines else 1}
+    return draw_cloud(cloud, row, small=small, shapes=shapes, annotations=labels, legend=legend)
 
 
-def both_cutoffs(cloud: Cloud) -> list[dict[str, Any]]:
-    return [cutoff_rule("x", cloud.plane.x), cutoff_rule("y", cloud.plane.y)]
+def _short(value: float) -> str:
+    return number(value) if abs(value) < 1e4 else _scientific(value, 2)
+
+
+def _scientific(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
 
 
 def ring(x: Any, y: Any) -> dict[str, Any]:
@@ -95,10 +112,7 @@ def _axis(axis: Axis, low: float, high: float) -> dict[str, Any]:
     if axis.bend is None:
         return theme.axis(axis.title, range=[low, high], nticks=MOST_TICKS + 2)
     ticks = _round_values(axis, low, high)
-    labels = [
-        f"{tick:,.10g}" if abs(tick) < 1e6 else f"{tick:.3g}".replace("e+0", "e").replace("e+", "e")
-        for tick in ticks
-    ]
+    labels = [f"{tick:,.10g}" if abs(tick) < 1e6 else _scientific(tick, 6) for tick in ticks]
     return theme.axis(axis.title, range=[low, high], tickvals=axis.place(ticks).tolist(), ticktext=labels)
 
 
@@ -118,11 +132,7 @@ def _roundest(low: float, high: float) -> float:
         return 0.0
     if high < 0:
         return -_roundest(-high, -low)
-    top = int(np.floor(np.log10(high)))
-    for exponent in range(top, top - 12, -1):
-        for unit in (1, 5, 2) if exponent == top else (5, 2, 1):
-            size = unit * 10.0**exponent
-            value = size if exponent == top else np.ceil(low / size) * size
-            if low <= value <= high:
-                return float(value)
-    return low
+    power = 10.0 ** np.floor(np.log10(high))
+    steps = [power * unit / 10**finer for finer in range(12) for unit in (1, 0.5, 0.2)]
+    candidates = [power, 5 * power, 2 * power, *(np.ceil(low / step) * step for step in steps)]
+    return next((float(value) for value in candidates if low <= value <= high), low)

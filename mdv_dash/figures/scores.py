@@ -2,11 +2,11 @@
 
 from mdv_dash.backend.views.cloud import Cloud
 from mdv_dash.figures import theme
-from mdv_dash.figures.scatter import cutoff_rule, draw_cloud
+from mdv_dash.figures.scatter import draw_with_cutoffs
 from mdv_dash.figures.theme import Figure
 
 
 def draw_scores(cloud: Cloud, row: int | None) -> Figure:
-    cutoff = cutoff_rule("y", cloud.plane.y)
-    cutoff["line"] |= {"color": theme.INK, "width": 2}
-    return draw_cloud(cloud, row, shapes=[cutoff])
+    figure = draw_with_cutoffs(cloud, row)
+    figure["layout"]["shapes"][0]["line"] |= {"color": theme.INK, "width": 2}
+    return figure

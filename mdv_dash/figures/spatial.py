@@ -20,7 +20,7 @@ def draw_locations(cloud: Cloud, row: int | None, spherical: bool) -> Figure:
 
 
 def draw_moran(cloud: Cloud, row: int | None, slope: float) -> Figure:
-    figure = draw_cloud(cloud, row, small=True, shapes=[theme.rule(along, 0, "") for along in "xy"])
+    figure = draw_cloud(cloud, row, small=True, shapes=[theme.rule(along, 0) for along in "xy"])
     ends = list(cloud.box[:2])
     figure["data"].insert(
         0, theme.line(ends, [slope * x for x in ends], "slope", theme.BLUE, hoverinfo="skip")

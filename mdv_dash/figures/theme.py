@@ -37,7 +37,7 @@ CONFIG = {
     "displaylogo": False,
     "doubleClick": False,  # Two quick clicks on different rows would reset the zoom.
     "showTips": False,
-    "modeBarButtons": [["zoom2d", "pan2d", "autoScale2d", "toImage"]],
+    "modeBarButtons": [["autoScale2d", "toImage"]],
     "toImageButtonOptions": {"filename": "mdv-dash", "scale": 2},
 }
 
@@ -75,21 +75,11 @@ def label(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
     return {"text": text, "x": x, "y": y, "showarrow": False, "font": {"size": 10}, **more}
 
 
-def rule(along: str, at: float, text: str, **more: Any) -> dict[str, Any]:
-    """A labelled dashed line across the plot, at a position on the axis `along` ("x" or "y")."""
-    across, position, side = ("y", "start", "left") if along == "x" else ("x", "end", "right")
-    anchors = {"xanchor": side, "yanchor": "bottom", "padding": 3}
-    return {
-        "type": "line",
-        f"{along}0": at,
-        f"{along}1": at,
-        f"{across}ref": "paper",
-        f"{across}0": 0,
-        f"{across}1": 1,
-        "line": {"color": GREY, "width": 1, "dash": "4px,3px"},
-        "label": {"text": text, "textposition": position, "textangle": 0, "font": {"size": 10}, **anchors},
-        **more,
-    }
+def rule(along: str, at: float) -> dict[str, Any]:
+    """A dashed line across the plot, at a position on the axis `along` ("x" or "y")."""
+    across = "y" if along == "x" else "x"
+    ends = {f"{along}0": at, f"{along}1": at, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "4px,3px"}, **ends}
 
 
 def line(
@@ -104,7 +94,7 @@ def figure(data: list[dict[str, Any]], **layout: Any) -> Figure:
         "font": {"family": FONT, "size": 11, "color": MUTED},
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
-        "margin": {"l": 44, "r": 24, "t": 6, "b": 32},
+        "margin": {"l": 44, "r": 36, "t": 15, "b": 32},
         "hovermode": "closest",
         "hoverlabel": {
             "bgcolor": INK,

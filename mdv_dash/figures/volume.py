@@ -13,6 +13,9 @@ from mdv_dash.figures.theme import Figure
 LINEAR_DECADES = 2
 """A linear axis is used while V stays within this many powers of ten of the largest μ + 3σ."""
 
+CROWDED = 0.42
+"""Two labels nearer than this share of the width are joined into one."""
+
 
 def draw_volume(reading: ScaleReading) -> Figure:
     profile = reading.profile
@@ -36,17 +39,19 @@ def draw_volume(reading: ScaleReading) -> Figure:
         theme.line(x, height(v), "V, this row", theme.RED, 2.2, legendrank=1, text=readings)
         | {"hovertemplate": "%{text}<extra></extra>", "mode": "lines" if len(x) > 3 else "lines+markers"},
     ]
-    along = np.log10(k) if wide else k
     return theme.figure(
         data,
         xaxis=theme.axis(
-            "Scale k (number of neighbours)", type="log" if wide else "linear", showspikes=False
+            "Scale k (number of neighbours)",
+            type="log" if wide else "linear",
+            minorloglabels="complete",
+            showspikes=False,
         ),
         yaxis=theme.axis("Volume", rangemode="tozero") if linear else _power_axis(np.r_[v, band, sigma]),
         hovermode="x",
-        legend={"x": 1.01, "y": 0.5, "yanchor": "middle", "traceorder": "normal"},
-        margin={"l": 44, "r": 150, "t": 6, "b": 32},
-        annotations=_landmarks(reading, along, np.array(height(v)), height(np.r_[v, band, sigma])),
+        legend={"x": 1.01, "y": 0.5, "yanchor": "middle", "traceorder": "normal", "maxheight": 120},
+        margin={"l": 44, "r": 165, "t": 18, "b": 32},
+        **_landmarks(reading, wide),
     )
 
 
@@ -63,19 +68,21 @@ def _power_axis(logs: Floats) -> dict[str, Any]:
     return theme.axis("Volume (log scale)", tickvals=powers, ticktext=[f"10<sup>{p}</sup>" for p in powers])
 
 
-def _landmarks(reading: ScaleReading, along: Floats, v: Floats, heights: list[float]) -> list[dict[str, Any]]:
+def _landmarks(reading: ScaleReading, wide: bool) -> dict[str, Any]:
+    """Lines at the jump and the peak, named above the plot."""
     k, z = reading.profile["k"].to_numpy(), reading.profile["z"].to_numpy()
-    marks = [(reading.peak_k, f"peak: {number(z.max())} σ at k = {reading.peak_k:,}")]
+    marks = [(reading.peak_k, f"peak: {number(z.max(), 2)} σ at k = {reading.peak_k:,}")]
     if reading.jump_k is not None and k[0] < reading.jump_k <= k[-1]:
-        marks.append((reading.jump_k, f"jump at k = {reading.jump_k:,}"))
-    labels = []
-    for order, (scale, text) in enumerate(marks):
-        at = min(int(np.searchsorted(k, scale)), len(k) - 1)
-        # Labels lean toward the middle of the plot, at two distances, so they neither leave it nor meet.
-        rightward = along[at] - along[0] <= 0.6 * np.ptp(along)
-        downward = v[at] - min(heights) > 0.6 * np.ptp(heights)
-        lean = {"ax": 16 if rightward else -16, "ay": (18 + 18 * order) * (1 if downward else -1)}
-        arrow = {"showarrow": True, "arrowhead": 0, "arrowwidth": 1, "arrowcolor": theme.GREY}
-        anchor = {"xanchor": "left" if rightward else "right", "font": {"size": 11, "color": theme.INK}}
-        labels.append(theme.label(text, float(along[at]), float(v[at]), **lean, **arrow, **anchor))
-    return labels
+        marks = sorted([*marks, (reading.jump_k, f"jump at k = {reading.jump_k:,}")])
+    lines = [theme.rule("x", scale) for scale, _ in marks]
+    along = np.log if wide else np.asarray
+    places = [float(np.interp(along(scale), along(k[[0, -1]]), [0, 1])) for scale, _ in marks]
+    texts = [text for _, text in marks]
+    if places[-1] - places[0] < CROWDED:
+        places, texts = places[:1], [" · ".join(texts)]
+    above = {"xref": "paper", "yref": "paper", "yanchor": "bottom", "font": {"size": 11, "color": theme.INK}}
+    labels = [
+        theme.label(text, place, 1, xanchor="left" if place < 0.15 else "center", **above)
+        for place, text in zip(places, texts, strict=True)
+    ]
+    return {"shapes": lines, "annotations": labels}

@@ -65,4 +65,4 @@ def _company(focus: Focus, name: str) -> Any:
     if name in RINGED["spatial"]:
         return spatial.neighbours_of(focus.analysis, focus.row)
     members = np.asarray(focus.why.members)
-    return members[:: len(members) // MEMBERS_MARKED + 1]
+    return members[:: len(members) // MEMBERS_MARKED + 1] if len(members) > 1 else []

@@ -14,6 +14,7 @@ STATE = {
     "analysis": "its id",
     "row": "the selected row",
     "shown": "the row whose reason is on screen; slower panels follow this, so they never delay it",
+    "whole": "whether the row's whole group is selected",
     "judged": "changes when a cutoff or the estimate does",
     "marked": "changes when a mark does",
     "scored": "the detector in “Score by”, once its scores are ready",
@@ -59,6 +60,12 @@ class View:
         row = min(state["row"], len(analysis.table) - 1)
         axes = axes if isinstance(axes, str) else tuple(axes)
         return Focus(analysis, row, state["scored"], axes, state["against"], state["column"])
+
+    @property
+    def selection(self) -> list[int]:
+        """The selected row, or all of its group."""
+        focus = self.focus
+        return focus.why.members.tolist() if self.state["whole"] and len(focus.why.members) else [focus.row]
 
     @property
     def ranked_by(self) -> str:

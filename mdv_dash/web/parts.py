@@ -11,6 +11,11 @@ from mdv_dash.backend.errors import SettingsError
 from mdv_dash.figures import theme
 from mdv_dash.figures.catalog import PLOTS
 
+Options = Mapping[str, str] | Iterable[str]
+
+CHOSEN = "data-value"
+GRID_THEME = {"function": "themeQuartz.withParams(gridColours())"}
+
 
 def graph_id(name: str) -> str:
     return {"map": "map", "volume": "scale-plot", "versus": "dvd-plot"}.get(name, f"{name}-plot")
@@ -41,32 +46,15 @@ def plot_section(
     return html.Section([heading, graph(name, figure), caption], className=f"plot plot-{name}")
 
 
-def choice(
-    id: Any,
-    title: str,
-    options: Mapping[Any, str] | Iterable[str],
-    value: Any,
-    *,
-    quiet: bool = False,
-    clearable: bool = False,
-    placeholder: str = "",
-) -> html.Label:
-    """A labelled drop-down list. With `quiet`, only screen readers get the label."""
+def choice(id: Any, title: str, options: Options, value: str | None, *, quiet: bool = False) -> html.Label:
+    """The browser's own list, with its choice in the `CHOSEN` property. Dash's fails screen readers."""
     titles = options if isinstance(options, Mapping) else {name: name for name in options}
-    listed: Any = [{"value": key, "label": text} for key, text in titles.items()]
-    menu = dcc.Dropdown(
-        listed,
-        value,
-        id=id,
-        searchable=len(listed) > 14,
-        maxHeight=420,
-        clearable=clearable,
-        placeholder=placeholder,
-    )
-    return field(title, menu, quiet=quiet)
+    listed = [html.Option(text, value=key) for key, text in titles.items()]
+    return field(title, html.Select(listed, id, **attributes(data_value=value or "")), quiet=quiet)
 
 
 def field(title: str, control: Component, *, quiet: bool = False) -> html.Label:
+    """A labelled control. With `quiet`, only screen readers get the label."""
     return html.Label([html.Span(title, className="unseen" if quiet else None), control], className="field")
 
 
@@ -84,9 +72,6 @@ def attributes(**named: Any) -> dict[str, Any]:
     return {
         key.replace("_", "-") if key[:5] in ("data_", "aria_") else key: value for key, value in named.items()
     }
-
-
-GRID_THEME = {"function": "themeQuartz.withParams(gridColours())"}
 
 
 def typed_number(text: str | None, title: str) -> int | float | None:

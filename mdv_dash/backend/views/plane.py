@@ -41,9 +41,9 @@ class Axis:
     @classmethod
     def with_cutoff(cls, title: str, values: Floats, cutoff: float) -> "Axis":
         """An axis that bends when far rows would squeeze the rest, and the cutoff, into a corner."""
-        usual = max(abs(cutoff), float(np.median(np.abs(values[:: len(values) // SAMPLE + 1]))))
-        long_tail = usual > 0 and np.abs(values).max() / LONG_TAIL > usual
-        return cls(title, values, usual / 3 if long_tail else None, (cutoff,))
+        usual = float(np.median(np.abs(values[:: len(values) // SAMPLE + 1]))) or abs(cutoff)
+        long_tail = usual > 0 and np.abs(values).max() / (2 * LONG_TAIL) > usual
+        return cls(title, values, usual if long_tail else None, (cutoff,))
 
     def place(self, values: ArrayLike) -> Floats:
         """Where values are drawn."""

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from dash import Input, Output, html
+from dash import Input, Output, html, set_props
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
@@ -16,14 +16,14 @@ from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Page, View
 from mdv_dash.web.panels import job
-from mdv_dash.web.parts import button, choice, plot_section, table
+from mdv_dash.web.parts import CHOSEN, button, choice, plot_section, table
 
 
 def tools(analysis: Analysis) -> list[Component]:
     titles = {key: detector.title for key, detector in DETECTORS.items()}
     return [
         choice("compare-with", "Against", titles, "mdv"),
-        button("Run the other methods", "run-all", hidden=not _waiting(analysis)),
+        button("Run the other methods", "run-all", hidden=True),
     ]
 
 
@@ -34,7 +34,7 @@ def body(analysis: Analysis) -> list[Component]:
 def register(page: Page) -> None:
     large_plot(page, "pair", on="scored against")
 
-    @page.callback(Input("compare-with", "value"), initial=False)
+    @page.callback(Input("compare-with", CHOSEN), initial=False)
     def compare_with(view: View, key: str) -> None:
         job.once_scored(view, key, store="against")
 
@@ -61,6 +61,7 @@ def register(page: Page) -> None:
 
     @page.callback(Output("comparisons", "children"), on="scored against judged")
     def show_all(view: View) -> list[Any]:
+        set_props("run-all", {"hidden": not _waiting(view.analysis)})
         names = ["agreement"]
         hint = "Give a column the role “known labels” in Data & settings to see precision and recall."
         if view.analysis.table.named(Role.KNOWN):

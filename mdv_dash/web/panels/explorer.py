@@ -10,7 +10,7 @@ from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.web.page import Page, View
 from mdv_dash.web.panels import compare, job, map, scores, spatial
-from mdv_dash.web.parts import attributes, button, choice
+from mdv_dash.web.parts import CHOSEN, attributes, button, choice
 
 TABS = {"map": map, "scores": scores, "compare": compare, "spatial": spatial}
 
@@ -50,7 +50,7 @@ def register(page: Page) -> None:
             set_props(f"tools-{name}", {"hidden": name != view.state["tab"]})
         return TABS[view.state["tab"]].body(view.analysis)
 
-    @page.callback(Input("score-by", "value"), initial=False)
+    @page.callback(Input("score-by", CHOSEN), initial=False)
     def score_by(view: View, key: str) -> None:
         job.once_scored(view, key, store="scored")
 

@@ -1,11 +1,12 @@
 """The top of the workspace: the file, the exports, and the summary of what was found."""
 
-from dash import Output, html
+from dash import Input, Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Page, View
+from mdv_dash.web.panels import job
 from mdv_dash.web.parts import attributes, button
 from mdv_dash.web.routes import EXPORTS, download_name
 from mdv_dash.workspace.store import Record
@@ -45,14 +46,34 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
             [html.Summary("Export", className="button primary"), html.Nav(links)], className="menu popup"
         ),
     ]
-    summary = html.Section(_summary(analysis), "summary", **attributes(aria_label="Summary"))
+    found = html.Div(_summary(analysis), "findings")
+    summary = html.Section([found, *_offers(record, analysis)], "summary", **attributes(aria_label="Summary"))
     return [html.Header(top, className="top"), summary]
 
 
 def register(page: Page) -> None:
-    @page.callback(Output("summary", "children"), on="judged", initial=False)
+    @page.callback(Output("findings", "children"), on="judged", initial=False)
     def summarise(view: View) -> list[Component]:
         return _summary(view.analysis)
+
+    @page.callback(Input("use-log", "n_clicks"), initial=False)
+    def use_log_scale(view: View, _: int) -> None:
+        view.workspace.change(view.id, log=(*view.analysis.settings.log, *_unlogged(view.analysis)))
+        job.watch_analysis(view.id)
+
+
+def _unlogged(analysis: Analysis) -> list[str]:
+    return [name for name in analysis.space.skewed if name not in analysis.settings.log]
+
+
+def _offers(record: Record, analysis: Analysis) -> list[Component]:
+    skewed, notes = _unlogged(analysis), analysis.notes
+    log = f"Use a log scale for {count(len(skewed), 'skewed column')}"
+    assumed = count(len(notes), "assumption")
+    return [
+        button(log, "use-log", "quiet", hidden=not skewed, title=", ".join(skewed)),
+        button(assumed, kind="quiet", hidden=not notes, title="\n".join(notes), data_settings=record.id),
+    ]
 
 
 def _summary(analysis: Analysis) -> list[Component]:

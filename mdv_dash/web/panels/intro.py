@@ -17,10 +17,14 @@ def layout(record: Record, analysis: Analysis) -> Component | None:
     if analysis.is_outlier.any():
         return None
     text = (
-        "No row stands out more than chance explains. The table below lists the rows that come closest; "
-        "click any of them to see why it is not flagged."
+        "That is a normal result: no share of rows has to be flagged. The table below lists the rows that "
+        "come closest; click any of them to see why it is not flagged."
     )
-    return html.Section([html.H2("Nothing unusual here"), html.P(text)], "all-clear", className="card intro")
+    return html.Section(
+        [html.H2(f"All {len(analysis.table):,} rows look ordinary"), html.P(text)],
+        "all-clear",
+        className="card intro",
+    )
 
 
 def _guide(example: Example) -> Component:

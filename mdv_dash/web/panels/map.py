@@ -11,11 +11,12 @@ from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain import difference
 from mdv_dash.backend.views.neighbourhood import neighbourhood
 from mdv_dash.backend.views.planes import map_axes, map_plane
+from mdv_dash.backend.wording import count
 from mdv_dash.figures.catalog import LARGE
 from mdv_dash.figures.columns import draw_columns
 from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Page, View
-from mdv_dash.web.parts import button, choice, graph, how_to_read
+from mdv_dash.web.parts import CHOSEN, button, choice, graph, how_to_read
 
 MODES = {
     "best": "Best view",
@@ -32,8 +33,8 @@ def tools(analysis: Analysis) -> list[Component]:
     columns = analysis.space.columns
     return [
         choice("axes", "Axes", MODES, mode),
-        choice("x-column", "x", columns, None, placeholder="column"),
-        choice("y-column", "y", columns, None, placeholder="column"),
+        choice("x-column", "x", columns, None),
+        choice("y-column", "y", columns, None),
         how_to_read("map"),
         *(dcc.Store(name) for name in ("lasso", "pointing", "neighbourhood")),
     ]
@@ -45,7 +46,7 @@ def body(analysis: Analysis) -> list[Component]:
 
 def register(page: Page) -> None:
     large_plot(page, "map", on="aim scored")
-    controls = [(name, "value") for name in ("axes", "x-column", "y-column")]
+    controls = [(name, CHOSEN) for name in ("axes", "x-column", "y-column")]
 
     @page.callback(
         Output("aim", "data"),
@@ -53,7 +54,7 @@ def register(page: Page) -> None:
         *(Input(*c) for c in controls),
         on="shown judged",
     )
-    def aim(view: View, mode: str, x: str | None, y: str | None) -> tuple[Any, ...]:
+    def aim(view: View, mode: str, x: str, y: str) -> tuple[Any, ...]:
         focus, current = view.focus, view.state["aim"]
         if ctx.triggered_id in ("x-column", "y-column"):
             mode = "columns"
@@ -69,7 +70,7 @@ def register(page: Page) -> None:
             key = map_plane(replace(focus, axes=axes)).key
         except NotApplicable:
             key = ""
-        x, y = (None, None) if isinstance(axes, str) else (axes[0], axes[-1])
+        x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
 
     @page.callback(Output("lassoed", "children"), Input("lasso", "data"), initial=False)
@@ -77,7 +78,12 @@ def register(page: Page) -> None:
         if not outline or not len(rows := map_plane(view.focus).enclosed(outline["x"], outline["y"])):
             return []
         found = difference(view.analysis, rows)
-        words = html.Div([html.P(found.text), button("Clear selection", kind="quiet", data_clear="")])
+        words = html.Div(
+            [
+                html.P([html.Strong(f"{count(len(rows), 'row')}. "), found.text]),
+                button("Clear selection", kind="quiet", data_clear=""),
+            ]
+        )
         return [words, graph("columns", draw_columns(found.cells), "lasso-plot", displayModeBar=False)]
 
     @page.callback(Output("neighbourhood", "data"), Input("pointing", "data"), initial=False)

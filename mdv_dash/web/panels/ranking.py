@@ -11,7 +11,7 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.ranking import MARKS, Ranking
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Page, View, put
-from mdv_dash.web.parts import GRID_THEME, attributes, button, choice, field
+from mdv_dash.web.parts import CHOSEN, GRID_THEME, attributes, button, choice, field
 from mdv_dash.workspace.store import Record
 
 NUMBER = {"type": "rightAligned", "valueFormatter": {"function": "shortNumber(params.value)"}}
@@ -23,13 +23,13 @@ COLUMNS = [
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
     {"field": "name", "headerName": "Row", "flex": 2, "minWidth": 70},
-    {"field": "score", "width": 76, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
+    {"field": "score", "width": 92, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
     {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
     {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},
     {"field": "reason", "flex": 5, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
     {"field": "mark", "width": 76},
 ]
-FILTERS = [("kind-filter", "value"), ("mark-filter", "value"), ("search", "value")]
+FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("search", "value")]
 QUERY = [State("ranked", "columnState"), *(State(*control) for control in FILTERS)]
 
 
@@ -101,15 +101,14 @@ def register(page: Page) -> None:
         if text and (row := _ranking(view, *query).best_match()) is not None:
             put("row", row)
 
-    @page.callback(Input("step", "data"), State("whole", "value"), *QUERY, initial=False)
-    def step(view: View, move: dict[str, int], whole: list[str], *query: Any) -> None:
-        skipped = view.focus.why.members if whole else ()
-        if (row := _ranking(view, *query).beside(view.focus.row, move["by"], skipped)) is not None:
+    @page.callback(Input("step", "data"), *QUERY, initial=False)
+    def step(view: View, move: dict[str, int], *query: Any) -> None:
+        if (row := _ranking(view, *query).beside(view.focus.row, move["by"], view.selection)) is not None:
             put("row", row)
 
     @page.callback(Input("show-new", "n_clicks"), initial=False)
     def show_new(view: View, _: int) -> None:
-        set_props("kind-filter", {"value": "new"})
+        set_props("kind-filter", {CHOSEN: "new"})
 
 
 def _ranking(

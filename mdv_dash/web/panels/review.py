@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from dash import Input, Output, State, ctx, dcc, html
+from dash import Input, Output, ctx, dcc, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.views.ranking import MARKS, lines_marked
@@ -13,7 +13,6 @@ from mdv_dash.web.panels import job
 from mdv_dash.web.parts import button, field
 
 LONGEST_NOTE = 2_000
-WHOLE = State("whole", "value")
 
 
 def layout() -> Component:
@@ -22,7 +21,14 @@ def layout() -> Component:
         [
             button("Confirm", "confirmed", "toggle", title="A real outlier (C)"),
             button("Dismiss", "dismissed", "toggle", title="Nothing wrong with it (D)"),
-            dcc.Checklist(id="whole", options=[], value=[]),
+            button(
+                None,
+                "whole-group",
+                "chip",
+                data_group="",
+                hidden=True,
+                title="Mark the whole group at once (G)",
+            ),
             field("Note", note, quiet=True),
             dcc.Store("noted"),
         ],
@@ -36,23 +42,31 @@ def register(page: Page) -> None:
     def show_mark(view: View) -> list[str]:
         return [str(mark == _stored(view)[0]).lower() for mark in MARKS]
 
-    @page.callback(Output("note", "value"), Output("whole", "options"), on="shown", initial=False)
-    def show_note(view: View) -> tuple[str, list[dict[str, str]]]:
-        size = len(view.focus.why.members)
-        return _stored(view)[1], [{"label": f"all {size:,} rows (G)", "value": "whole"}] if size > 1 else []
+    @page.callback(Output("note", "value"), on="shown", initial=False)
+    def show_note(view: View) -> str:
+        return _stored(view)[1]
 
-    @page.callback(*(Input(mark, "n_clicks") for mark in MARKS), WHOLE, initial=False)
-    def toggle_mark(view: View, _confirm: int, _dismiss: int, whole: list[str]) -> None:
-        rows, mark = _rows(view, whole), ctx.triggered_id
+    @page.callback(
+        *(Output("whole-group", name) for name in ("children", "hidden", "aria-pressed")),
+        on="shown whole",
+        initial=False,
+    )
+    def show_group(view: View) -> tuple[str, bool, str]:
+        size = len(view.focus.why.members)
+        return f"All {size:,} rows", size < 2, str(len(view.selection) > 1).lower()
+
+    @page.callback(*(Input(mark, "n_clicks") for mark in MARKS), initial=False)
+    def toggle_mark(view: View, _confirm: int, _dismiss: int) -> None:
+        rows, mark = view.selection, ctx.triggered_id
         lines = view.analysis.table.lines[rows].tolist()
         already = set(lines) <= set(lines_marked(view.workspace.marks(view.id), mark))
         view.workspace.mark(view.id, rows, mark="" if already else mark)
         put("marked", time.time())
 
-    @page.callback(Input("noted", "data"), WHOLE, initial=False)
-    def save_note(view: View, noted: dict[str, Any], whole: list[str]) -> None:
+    @page.callback(Input("noted", "data"), initial=False)
+    def save_note(view: View, noted: dict[str, Any]) -> None:
         written_on = View(view.workspace, view.state | {"row": noted["row"]})
-        view.workspace.mark(view.id, _rows(written_on, whole), note=noted["text"][:LONGEST_NOTE])
+        view.workspace.mark(view.id, written_on.selection, note=noted["text"][:LONGEST_NOTE])
 
     @page.callback(Output("rerun", "children"), on="marked")
     def offer_rerun(view: View) -> Component | None:
@@ -72,11 +86,6 @@ def register(page: Page) -> None:
 
 def _stored(view: View) -> tuple[str, str]:
     return view.workspace.marks(view.id).get(view.analysis.table.lines[view.focus.row], ("", ""))
-
-
-def _rows(view: View, whole: list[str]) -> list[int]:
-    members = view.focus.why.members
-    return list(members) if whole and len(members) else [view.focus.row]
 
 
 def _confirmed(view: View) -> list[int]:

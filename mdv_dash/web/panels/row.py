@@ -15,7 +15,7 @@ from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
 from mdv_dash.web.linked import zoom_of
 from mdv_dash.web.page import Page, View, put
 from mdv_dash.web.panels import review
-from mdv_dash.web.parts import attributes, button, choice, field, graph_id, plot_section
+from mdv_dash.web.parts import CHOSEN, attributes, button, choice, field, graph_id, plot_section
 
 
 def layout(analysis: Analysis) -> list[Component]:
@@ -71,14 +71,16 @@ def register(page: Page) -> None:
     @page.callback(Output("row-score", "children"), on="shown scored", initial=False)
     def show_score(view: View) -> str:
         detection, row = view.analysis.detect(view.ranked_by), view.focus.row
-        side = "above" if detection.is_outlier[row] else "below"
-        score, cutoff = number(detection.scores[row]), number(detection.cutoff)
-        return f"{DETECTORS[view.ranked_by].title} score {score}, {side} the cutoff of {cutoff}"
+        title, flagged = DETECTORS[view.ranked_by].title, detection.is_outlier[row]
+        figures = f"{number(detection.scores[row])}, cutoff {number(detection.cutoff)}"
+        if flagged == view.analysis.is_outlier[row] or view.ranked_by == "overall":
+            return f"{title} score {figures}"
+        return f"overall, but {'' if flagged else 'not '}flagged by {title} (score {figures})"
 
-    @page.callback(Input("estimator", "value"), initial=False)
+    @page.callback(Input("estimator", CHOSEN), initial=False)
     def change_estimator(view: View, estimator: str) -> None:
         view.workspace.change(view.id, estimator=estimator)
         put("judged", time.time())
 
-    page.in_browser("row => mdv.rowChanged(row)", Input("row", "data"))
+    page.in_browser("row => mdv.rowChanged(row)", Input("row", "data"), Input("shown", "data"))
     page.in_browser("place => mdv.pointAt(Number(place))", Input("scale", "value"), initial=False)

@@ -10,12 +10,12 @@ from dash_ag_grid import AgGrid
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import MDVDashError, SettingsError
-from mdv_dash.backend.settings import OPTIONS, Role, Settings
+from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, Role, Settings
 from mdv_dash.backend.tables import Column, Table, read_table
 from mdv_dash.backend.tables.table import as_text
 from mdv_dash.web.page import Page, put
 from mdv_dash.web.panels import job
-from mdv_dash.web.parts import GRID_THEME, attributes, button, choice, field, typed_number
+from mdv_dash.web.parts import CHOSEN, GRID_THEME, attributes, button, choice, field, typed_number
 
 READING = ("sheet", "encoding", "separator", "decimal", "header", "totals")
 SECTIONS = {
@@ -76,15 +76,21 @@ def register(page: Page) -> None:
         Output("settings-error", "children"),
         Input("apply", "n_clicks"),
         Input("editing", "data"),
-        State({"setting": ALL}, "value"),
         State({"grid": ALL}, "rowData"),
+        State({"typed": ALL}, "value"),
+        State({"choice": ALL}, CHOSEN),
         prevent_initial_call=True,
     )
-    def apply(_: int, editing: dict[str, Any], _values: list[Any], grids: list[list[dict[str, Any]]]) -> str:
+    def apply(_: int, editing: dict[str, Any], grids: list[list[dict[str, Any]]], *_entries: Any) -> str:
         if ctx.triggered_id == "editing":
             return ""
         id = editing["analysis"]
-        entries = {item["id"]["setting"]: item.get("value") for item in ctx.states_list[0]}
+        entries = {
+            name: item.get("value")
+            for kind in ctx.states_list[1:]
+            for item in kind
+            for name in item["id"].values()
+        }
         try:
             started = workspace.apply(id, _entered(workspace.store.record(id).settings, entries, grids))
         except MDVDashError as error:
@@ -134,10 +140,10 @@ def _form(settings: Settings, table: Table | None, notes: list[str], analysis: A
         ]
     by_hand = not isinstance(settings.cutoff, str)
     cutoff = [
-        choice({"setting": "cutoff"}, "Cutoff", CUTOFFS, "hand" if by_hand else settings.cutoff),
+        choice({"choice": "cutoff"}, "Cutoff", CUTOFFS, "hand" if by_hand else settings.cutoff),
         field(
             "Overall score, if by hand",
-            dcc.Input(str(settings.cutoff) if by_hand else "", id={"setting": "hand"}),
+            dcc.Input(str(settings.cutoff) if by_hand else "", id={"typed": "hand"}),
         ),
     ]
     groups = {title: [_control(name, settings, table) for name in names] for title, names in SECTIONS.items()}
@@ -147,26 +153,23 @@ def _form(settings: Settings, table: Table | None, notes: list[str], analysis: A
 
 
 def _control(name: str, settings: Settings, table: Table | None) -> Component:
-    option, value, id = OPTIONS[name], getattr(settings, name), {"setting": name}
+    option, value = OPTIONS[name], getattr(settings, name)
     assumed = table.assumed.get(name) if table is not None else None
     placeholder = "none" if name == "within" else "automatic" if assumed is None else f"found: {assumed}"
-    choices: Any = option.choices
+    choices: Any = ESTIMATORS if name == "estimator" else option.choices
     if table is not None and name in ("sheet", "within"):
         choices = table.sheets if name == "sheet" else table.named(Role.LABEL) + table.named(Role.KNOWN)
     if choices:
-        control = choice(
-            id,
-            option.title,
-            choices,
-            value,
-            placeholder=placeholder,
-            clearable=getattr(Settings(), name) is None,
-        )
+        titles = choices if isinstance(choices, dict) else {text: text for text in choices}
+        automatic = {"": placeholder} if getattr(Settings(), name) is None else {}
+        control = choice({"choice": name}, option.title, automatic | titles, value)
     else:
         control = field(
-            option.title, dcc.Input("" if value is None else str(value), id=id, placeholder=placeholder)
+            option.title,
+            dcc.Input("" if value is None else str(value), id={"typed": name}, placeholder=placeholder),
         )
-    return html.Div(control, title=option.help)
+    nothing_to_choose = name in ("sheet", "within") and table is not None and not choices
+    return html.Div(control, title=option.help, hidden=nothing_to_choose)
 
 
 def _columns(table: Table, settings: Settings, skewed: list[str]) -> AgGrid:
@@ -176,7 +179,7 @@ def _columns(table: Table, settings: Settings, skewed: list[str]) -> AgGrid:
         for name, column in table.columns.items()
     ]
     role = {
-        "cellEditor": "agSelectCellEditor",
+        "cellEditor": {"function": "ListEditor"},
         "cellEditorParams": {"values": list(Role)},
         "cellClass": "editable",
     }

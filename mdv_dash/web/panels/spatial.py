@@ -11,7 +11,7 @@ from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.theme import Figure
 from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Page, View
-from mdv_dash.web.parts import button, choice, plot_section
+from mdv_dash.web.parts import CHOSEN, button, choice, plot_section
 
 TESTS = {
     key: detector.title.removeprefix("Spatial ") for key, detector in DETECTORS.items() if detector.spatial
@@ -30,25 +30,27 @@ def tools(analysis: Analysis) -> list[Component]:
 def body(analysis: Analysis) -> list[Component]:
     if reason := _obstacle(analysis):
         return [html.P(reason, className="in-place")]
-    return [
-        html.Div([plot_section(name) for name in ("locations", "moran", "variogram")], className="spatial")
-    ]
+    caption = html.P(id="locations-caption", className="caption")
+    plots = [plot_section("locations", caption=caption), plot_section("moran"), plot_section("variogram")]
+    return [html.Div(plots, className="spatial")]
 
 
 def register(page: Page) -> None:
     large_plot(page, "locations", on="scored")
     large_plot(page, "moran", on="scored column")
-    page.in_browser("column => column", Output("column", "data"), Input("spatial-column", "value"))
+    page.in_browser("column => column", Output("column", "data"), Input("spatial-column", CHOSEN))
 
     @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on="tab scored")
     def show_test(view: View) -> list[str]:
         if ctx.triggered_id == "tab" and view.state["tab"] == "spatial" and view.state["scored"] not in TESTS:
-            set_props("score-by", {"value": FIRST_TEST})
+            set_props("score-by", {CHOSEN: FIRST_TEST})
         return [str(key == view.state["scored"]).lower() for key in TESTS]
 
-    @page.callback(Output("variogram-plot", "figure"), on="shown column")
-    def draw_variogram(view: View) -> Figure:
-        return PLOTS["variogram"].figure(view.focus)
+    @page.callback(
+        Output("variogram-plot", "figure"), Output("locations-caption", "children"), on="shown column"
+    )
+    def show_row(view: View) -> tuple[Figure, str]:
+        return PLOTS["variogram"].figure(view.focus), PLOTS["locations"].caption(view.focus)
 
 
 def _obstacle(analysis: Analysis) -> str:

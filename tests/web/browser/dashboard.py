@@ -16,10 +16,10 @@ QUIET_BROWSER = [
     "--disable-quic",
 ]
 
-PIXEL = """([id, row]) => {
+PIXEL = """([id, row, from]) => {
     const gd = document.querySelector(`#${id} .js-plotly-plot`);
     gd.scrollIntoView({block: "nearest"});
-    const trace = gd.data.find(trace => trace.customdata?.includes(row));
+    const trace = gd.data.slice(from).find(trace => trace.customdata?.includes(row));
     const at = trace.customdata.indexOf(row), box = gd.getBoundingClientRect();
     const {xaxis: x, yaxis: y} = gd._fullLayout;
     return [box.left + x._offset + x.d2p(trace.x[at]), box.top + y._offset + y.d2p(trace.y[at])];
@@ -38,7 +38,7 @@ SETTLED = """() => new Promise(done => {
 
 
 def launch(playwright):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     return playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
 
 
@@ -77,6 +77,7 @@ class Server:
     def __exit__(self, *_):
         self.process.kill()
         self.process.communicate()
+        assert not self.logged(), self.logged()
 
 
 class Dashboard:
@@ -85,7 +86,7 @@ class Dashboard:
     def __init__(self, browser, url, **options):
         self.url, self.complaints, self.requests = url, [], []
         self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
-        self.context.set_default_timeout(60_000)
+        self.context.set_default_timeout(30_000)
         self.page = self.context.new_page()
         self.page.on(
             "console", lambda note: note.type in ("error", "warning") and self.complaints.append(note.text)
@@ -130,12 +131,11 @@ class Dashboard:
         self.press(name, "tab")
 
     def choose(self, control, option):
-        (self[control] if isinstance(control, str) else control).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        (self[control] if isinstance(control, str) else control).select_option(label=option)
         self.settle()
 
-    def pixel(self, graph, row):
-        return self.page.evaluate(PIXEL, [graph, int(row)])
+    def pixel(self, graph, row, trace=0):
+        return self.page.evaluate(PIXEL, [graph, int(row), trace])
 
     def point_at(self, graph, row):
         self.page.mouse.move(*self.pixel(graph, row))

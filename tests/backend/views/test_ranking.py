@@ -1,0 +1,52 @@
+import pytest
+
+from mdv_dash import analyze
+from mdv_dash.backend.views.ranking import Ranking, findings
+from tests import planted
+from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    return analyze(planted.assays())
+
+
+def test_sorting_agrees_with_pandas(analysis):
+    for ranking, column in (
+        (Ranking(analysis), "overall"),
+        (Ranking(analysis, sort="mdv", descending=True), "mdv"),
+    ):
+        assert ranking.rows().tolist() == analysis.scores[column].sort_values(ascending=False).index.tolist()
+    assert Ranking(analysis, sort="name").rows().tolist() == list(range(300))
+
+
+def test_filters_combine(analysis):
+    lines = analysis.table.lines
+    marks = {lines[EXTREME]: ("confirmed", ""), lines[BROKEN]: ("", "only a note")}
+    assert set(Ranking(analysis, kind="unusual", mark="unmarked", marks=marks).rows()) == UNUSUAL - {EXTREME}
+    assert Ranking(analysis, sort="mark", marks={lines[5]: ("confirmed", "")}).rows()[0] == 5
+    assert set(Ranking(analysis, kind="new", flagged_before=lines[GROUP]).rows()) == {EXTREME, BROKEN}
+    north = set(planted.assays().query("Site == 'north'").index)
+    assert set(Ranking(analysis, kind="small group", search=" NORTH").rows()) == north & set(GROUP)
+
+
+def test_search_prefers_the_exact_name():
+    analysis = analyze(planted.assays().drop(columns="Sample"))
+    assert Ranking(analysis, search="10").best_match() == 9
+    assert Ranking(analysis, search="(").best_match() is None
+
+
+def test_stepping_goes_on_from_a_row_that_the_filter_has_just_dropped(analysis):
+    ranked = Ranking(analysis).rows().tolist()
+    ranking = Ranking(analysis, mark="unmarked", marks={analysis.table.lines[ranked[3]]: ("dismissed", "")})
+    assert [ranking.beside(ranked[3], by) for by in (-1, 1)] == [ranked[2], ranked[4]]
+    assert ranking.beside(ranked[2], 1, skipped=[ranked[4]]) == ranked[5]
+    assert ranking.beside(ranked[0], -1) is None
+
+
+def test_a_group_is_one_finding(analysis):
+    assert sorted(analysis.kinds[findings(analysis, 10)]) == [
+        "broken relation",
+        "extreme value",
+        "small group",
+    ]

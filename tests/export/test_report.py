@@ -1,0 +1,35 @@
+import io
+from html import escape
+
+import numpy as np
+
+from mdv_dash import __version__, analyze
+from mdv_dash.export.report import write_report
+from tests import planted
+
+
+def report_of(analysis, **options):
+    file = io.BytesIO()
+    write_report(analysis, file, **options)
+    return file.getvalue().decode()
+
+
+def test_the_report_states_findings_assumptions_and_version():
+    analysis = analyze(planted.assays(), k_max=80)
+    page = report_of(analysis)
+    for text in (analysis.summary, "k max: 80", "exact MDV", f"MDV Dash {__version__}", "Members: S-0100"):
+        assert escape(text, quote=False) in page
+
+
+def test_peoples_text_stays_text():
+    analysis = analyze(planted.hostile())
+    page = report_of(analysis, marks={analysis.table.lines[planted.EXTREME]: ("confirmed", planted.HOSTILE)})
+    assert "<img src=x" not in page
+    assert "<b>bold" not in page
+    assert f"confirmed: {escape(planted.HOSTILE)}" in page
+
+
+def test_a_clean_table_has_a_report_too():
+    page = report_of(analyze(np.random.default_rng(0).random((200, 3))))
+    assert "Nothing unusual here" in page
+    assert "<article>" not in page

@@ -1,0 +1,91 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mdv_dash import analyze
+from mdv_dash.backend.settings import OPTIONS
+from mdv_dash.cli import main
+from tests import planted
+
+
+@pytest.fixture
+def file(tmp_path):
+    planted.assays().to_csv(tmp_path / "assays.csv", index=False)
+    return str(tmp_path / "assays.csv")
+
+
+def test_score_reads_standard_input_and_writes_only_the_table_to_standard_output():
+    table = planted.assays()
+    done = subprocess.run(
+        [sys.executable, "-m", "mdv_dash", "score", "-"],
+        input=planted.csv_bytes(table),
+        capture_output=True,
+        check=True,
+    )
+    scored, expected = pd.read_csv(io.BytesIO(done.stdout)), analyze(table)
+    assert list(scored) == [*table, "mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason"]
+    np.testing.assert_allclose(
+        scored[["mdv_overall", "mdv_score"]], expected.scores[["overall", "mdv"]], rtol=1e-5
+    )
+    assert scored["mdv_reason"][planted.EXTREME] == expected.explain(planted.EXTREME).text
+    assert expected.summary in done.stderr.decode()
+
+
+def test_options_are_the_dashboards_settings(file, tmp_path):
+    options = [
+        "--role",
+        "pH=label",
+        "--log",
+        "Zinc,Iron",
+        "--within",
+        "Site",
+        "--k-max",
+        "60",
+        "--cutoff",
+        "paper",
+    ]
+    assert main(["score", file, "-o", str(tmp_path / "out.csv"), "--also", "lof", *options]) == 0
+    expected = analyze(
+        file, roles={"pH": "label"}, log=["Zinc", "Iron"], within="Site", k_max=60, cutoff="paper"
+    )
+    scored = pd.read_csv(tmp_path / "out.csv")
+    np.testing.assert_array_equal(scored["mdv_outlier"], expected.is_outlier)
+    np.testing.assert_allclose(scored["mdv_lof"], expected.detect("lof").scores, rtol=1e-5)
+
+
+def test_excel_and_the_report_are_written_to_files(file, tmp_path):
+    assert main(["score", file, "-qo", str(tmp_path / "out.xlsx")]) == 0
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets[0].max_row == 301
+    assert main(["report", file, "-qo", str(tmp_path / "out.html")]) == 0
+    assert "S-0007 · extreme value" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["{folder}/absent.csv"], 1, "absent.csv"),
+        (["{file}", "--trim", "0.9"], 2, "trim must be"),
+        (["{file}", "--columns", "Gold"], 2, "Gold"),
+        (["{file}", "-o", "{file}"], 2, "replace the input"),
+        (["{file}", "-o", "{folder}/absent/out.csv"], 1, "no folder"),
+    ],
+)
+def test_a_failure_names_its_cause_and_leaves_files_alone(file, tmp_path, capsys, arguments, code, cause):
+    (tmp_path / "out.csv").write_text("earlier")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    arguments = [argument.format(file=file, folder=tmp_path) for argument in arguments]
+    assert main(["score", "-o", str(tmp_path / "out.csv"), *arguments]) == code
+    assert cause in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_help_lists_every_setting_and_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "mdv_dash", "score", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(f"--{name.replace('_', '-')}" in done.stdout for name in OPTIONS)
+    assert "numpy" not in done.stderr

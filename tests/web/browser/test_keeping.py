@@ -1,0 +1,104 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests import planted
+from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
+from tests.web.browser.dashboard import Server
+
+
+def test_from_upload_through_review_and_restart_to_export(visit, browser, assays_file, tmp_path):
+    with Server(tmp_path / "data") as server:
+        dash = visit(server.url)
+        dash.open_file(assays_file)
+        dash.page.keyboard.press("c")
+        expect(dash["confirmed"]).to_have_attribute("aria-pressed", "true")
+        dash.page.keyboard.press("n")
+        dash.page.keyboard.type("=retest, please")
+        dash.press("Group of 12")
+        dash.press("Dismiss")
+        dash.page.keyboard.press("ArrowRight")
+        expect(dash["row-title"]).not_to_contain_text("small group")
+        dash.choose("mark-filter", "Confirmed")
+        assert dash.listed("name") == ["S-0007"]
+
+    with Server(tmp_path / "data", port=server.port):
+        dash.page.goto(f"{dash.page.url.split('?')[0]}?row={EXTREME}")
+        dash.arrive()
+        expect(dash["note"]).to_have_value("=retest, please")
+        dash.press("Run again without the 1 confirmed row")
+        expect(dash["facts"]).to_contain_text("299 rows")
+        dash.arrive()
+        dash.press("Undo")
+        expect(dash["facts"]).to_contain_text("300 rows")
+        dash.arrive()
+        scored = pd.read_csv(dash.export("Table with scores and reasons (CSV)").path())
+        cleaned = pd.read_csv(dash.export("Table without the confirmed rows (CSV)").path())
+        dash.export("The same, with cells highlighted").save_as(tmp_path / "scored.xlsx")
+        dash.export("Report").save_as(tmp_path / "report.html")
+
+    original = planted.assays()
+    pd.testing.assert_frame_equal(scored[original.columns], original)
+    assert set(np.flatnonzero(scored["mdv_outlier"])) == UNUSUAL
+    assert scored["mdv_mark"].dropna().to_dict() == {EXTREME: "confirmed"} | dict.fromkeys(GROUP, "dismissed")
+    assert scored["mdv_note"].dropna().to_dict() == {EXTREME: "'=retest, please"}
+    assert cleaned["Sample"].tolist() == original["Sample"].drop(EXTREME).tolist()
+    sheet = openpyxl.load_workbook(tmp_path / "scored.xlsx").worksheets[0]
+    assert [cell.value for cell in sheet[EXTREME + 2] if cell.fill.fill_type] == [100]
+
+    report = visit((tmp_path / "report.html").as_uri(), offline=True)
+    report.page.goto(report.url)
+    expect(report.page.locator("article")).to_have_count(3)
+    expect(report.page.locator("article").first).to_contain_text("confirmed: =retest, please")
+    expect(report.page.locator(".drawing .scatterlayer")).to_have_count(2 + 3 * 3)
+    assert report.requests == [report.url]
+    assert report.page.locator('[data-title*="Share"]').count() == 0
+
+
+def test_each_browser_lists_its_own_analyses_and_links_open_for_anyone(assays, assays_file, visit, server):
+    link = assays.page.url
+    assays.upload(assays_file)
+    expect(assays.page).not_to_have_url(link)
+    assays.arrive()
+    other = visit(server.url)
+    other.page.goto(link)
+    other.arrive()
+    other.home()
+    expect(other["earlier"]).to_be_empty()
+
+    assays.home()
+    expect(assays["earlier"].locator("li")).to_have_count(2)
+    assays.page.once("dialog", lambda dialog: dialog.accept())
+    assays["earlier"].get_by_role("button").last.click()
+    expect(assays["earlier"].locator("li")).to_have_count(1)
+    other.page.goto(link)
+    expect(other["message"]).to_contain_text("deleted")
+
+
+def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
+    slow = tmp_path / "slow.parquet"
+    pd.DataFrame(np.random.default_rng(0).normal(size=(300_000, 16))).add_prefix("m").to_parquet(slow)
+    with Server(tmp_path / "data", "--jobs=1", "--n-jobs=1") as server:
+        first, second = visit(server.url), visit(server.url)
+        second.open_file(assays_file)
+        first.home()
+        first.upload(slow)
+        expect(first["job-status"]).to_contain_text("Measuring", timeout=90_000)
+        second.click_point("mahalanobis-plot", BROKEN)
+        second.upload(assays_file)
+        expect(second["job-status"]).to_have_text("Waiting in the queue, place 1")
+        first["job-cancel"].click()
+        expect(first["job-status"]).to_have_text("This run was cancelled.")
+        second.expect_row(EXTREME)
+        first["job-again"].click()
+        expect(first["job-status"]).to_contain_text("Measuring")
+        first.page.goto("about:blank")
+
+    with Server(tmp_path / "data", port=server.port):
+        second.page.reload()
+        second.arrive()
+        first.home()
+        first.page.get_by_role("link", name="slow.parquet").click()
+        expect(first["job-status"]).to_contain_text("The server stopped")
+        expect(first["job-again"]).to_be_visible()

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests import planted
+
+
+def setting(dash, title):
+    return dash["settings"].get_by_label(title).first
+
+
+def column(dash, name, field):
+    return dash["settings"].locator(".ag-row", has_text=name).locator(f'[col-id="{field}"]')
+
+
+def test_settings_run_the_analysis_again(assays):
+    assays.press("Data & settings")
+    column(assays, "Lead", "role").click()
+    assays.page.get_by_label("Role", exact=True).select_option("label")
+    column(assays, "Zinc", "log").locator("input").click()
+    setting(assays, "k max").fill("60")
+    assays.choose(setting(assays, "Compare within"), "Site")
+    assays.press("Apply")
+    expect(assays["facts"]).to_contain_text("3 columns measured")
+    assays.arrive()
+    assert assays.figure("scale-plot")["data"][0]["x"][-1] == 60
+    assays.press("Data & settings")
+    expect(assays["settings"]).to_contain_text("log scale: Zinc")
+    expect(assays["settings"]).to_contain_text("same 'Site'")
+
+
+def test_the_papers_cutoff_flags_far_more(assays):
+    assays.press("Data & settings")
+    assays.choose(setting(assays, "Cutoff"), "The paper's: MDV above 3")
+    assays.press("Apply")
+    expect(assays["summary"]).not_to_contain_text("14 unusual rows")
+    assert int(assays["summary"].inner_text().split()[0]) > 50
+
+
+def test_a_bad_setting_or_file_names_the_cause_and_leaves_the_analysis(assays, tmp_path):
+    assays.press("Data & settings")
+    setting(assays, "Trim").fill("0.9")
+    assays.press("Apply")
+    expect(assays["settings-error"]).to_contain_text("trim must be")
+    setting(assays, "Trim").fill("0.15")
+    setting(assays, "k max").fill("5000")
+    assays.press("Apply")
+    expect(assays["job"]).to_contain_text("k_max=5000")
+    assays.press("Close")
+    (tmp_path / "empty.csv").touch()
+    assays.upload(tmp_path / "empty.csv")
+    expect(assays["job-status"]).to_contain_text("empty")
+    assays.press("Close")
+    assays.click_point("mahalanobis-plot", planted.BROKEN)
+
+
+def test_an_ambiguous_file_can_be_settled_and_then_opens(dash, tmp_path):
+    amounts = np.random.default_rng(0).integers(1_000, 9_999, (60, 2))
+    (tmp_path / "amounts.csv").write_text("a;b\n" + "".join(f"{a:,};{b:,}\n" for a, b in amounts))
+    dash.home()
+    dash.upload(tmp_path / "amounts.csv")
+    expect(dash["job-status"]).to_contain_text("decimal")
+    dash.press("Data & settings")
+    dash.choose(setting(dash, "Decimal mark"), ".")
+    dash.press("Apply")
+    dash.arrive()
+    assert max(dash.figure("map")["data"][0]["x"]) == amounts[:, 0].max()
+
+
+def test_a_clean_table_has_a_screen_of_its_own(dash, tmp_path):
+    pd.DataFrame(np.random.default_rng(0).random((200, 3)), columns=list("abc")).to_csv(
+        tmp_path / "clean.csv"
+    )
+    dash.open_file(tmp_path / "clean.csv")
+    expect(dash["summary"]).to_contain_text("Nothing unusual here")
+    expect(dash["all-clear"]).to_be_visible()
+
+
+def test_a_log_scale_is_offered_for_a_skewed_column(dash, tmp_path):
+    planted.assays().assign(Count=np.random.default_rng(0).lognormal(0, 2, 300)).to_csv(
+        tmp_path / "skewed.csv"
+    )
+    dash.open_file(tmp_path / "skewed.csv")
+    dash.press("Use a log scale for 1 skewed column")
+    expect(dash["use-log"]).to_be_hidden()
+    dash.arrive()
+    dash.choose("x-column", "Count")
+    expect(dash["map"].locator(".xtitle")).to_have_text("Count, log scale")
