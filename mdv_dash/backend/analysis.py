@@ -158,11 +158,12 @@ class Analysis:
     def from_arrays(cls, table: Table, settings: Settings, arrays: Mapping[str, NDArray[Any]]) -> "Analysis":
         space = Space(table, settings)
         stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(Verdict)}
+        stored["cutoff"] = float(stored["cutoff"])
         if len(stored["scores"]) != len(table):
             raise SettingsError("The stored results do not fit this table. Run the analysis again.")
         of_mdv = {name.removeprefix("mdv_"): arrays[name] for name in arrays if name.startswith("mdv_")}
         space.cached("mdv", lambda: MDV.from_arrays(space.points, of_mdv))
-        space.cached("verdict", lambda: Verdict(**stored | {"cutoff": float(stored["cutoff"])}))
+        space.cached("verdict", lambda: Verdict(**stored))
         return cls(space)
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.mdv.estimator import MDV
 from mdv_dash.backend.neighbors import Neighbours, nearest
@@ -49,7 +49,8 @@ class Space:
             self.scales.append(scale)
             progress.report(0.5 * place / len(self.columns))
         self.blank = np.isnan(self.points)
-        self.empty = self.blank.all(axis=1)
+        self.empty: Bools = np.asarray(self.blank.all(axis=1))
+        """Rows without any measurement."""
         self._note_preparation()
         with progress.stage(0.5, 1):
             fill_blanks(self.points)

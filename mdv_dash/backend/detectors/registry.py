@@ -51,7 +51,12 @@ DETECTORS = {
         ),
         Detector("knn", "k-th neighbour", "Distance to the k-th nearest row.", "knn.detect"),
         Detector("mean_knn", "Mean neighbour", "Mean distance to the k nearest rows.", "knn.detect_mean"),
-        Detector("db", "DB(β, r)", "The share of rows that lie farther away than a radius r.", "db.detect"),
+        Detector(
+            "db",
+            "DB(β, r)",
+            "How far away nearly all other rows lie; the cutoff is the radius r.",
+            "db.detect",
+        ),
         Detector("lof", "LOF", "A row's density against that of its k nearest rows.", "lof.detect"),
         Detector("clusters", "Small clusters", "Rows in small clusters, or in none.", "clusters.detect"),
         Detector(

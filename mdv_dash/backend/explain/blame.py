@@ -35,8 +35,7 @@ class Trial(NamedTuple):
 
 
 class Blame(NamedTuple):
-    order: Ints
-    """(m, d): the step at which each cell was blamed, counting from 1; 0 if it was not."""
+    cells: Bools
     corrected: Trial
 
 
@@ -46,7 +45,12 @@ class Judge:
     def __init__(self, norm: Norm, typical: Typical) -> None:
         self.norm, self.typical = norm, typical
         self.known = norm.deviations(typical.points)
-        self._known = self.known.astype(np.float32)
+        self._terms = np.c_[self.known**2, self.known].T.astype(np.float32)
+        straight = norm.tails.straight.deviations(typical.points)
+        self._centre, self._spread = straight.mean(axis=0), straight.std(axis=0) + 1e-9
+        self._standard = (straight - self._centre) / self._spread
+        self.ranges = np.quantile(typical.points, np.linspace(0, 1, 101), axis=0, method="nearest")
+        """Each column's percentiles among the ordinary rows."""
 
     def trial(self, points: Floats) -> Trial:
         tests, deviations = self.norm.test(points), self.norm.deviations(points)
@@ -63,63 +67,84 @@ class Judge:
         like = np.median(self.typical.points[squared.argpartition(count - 1, axis=1)[:, :count]], axis=1)
         options = np.concatenate([evened, straight, np.where(unknown, like, points)])
         # A straight line must not predict a negative weight.
-        inside = options.clip(self.typical.points.min(axis=0), self.typical.points.max(axis=0))
+        inside = options.clip(self.ranges[0], self.ranges[-1])
         trials = self.trial(np.where(np.tile(unknown, (3, 1)), inside, options))
         costs = trials.cost.reshape(3, -1) + np.array([[0], [0.2], [0.6]])  # The steadier the better.
         return trials.take(costs.argmin(axis=0) * len(points) + np.arange(len(points)))
 
-    def blame(self, points: Floats, blank: Bools) -> Blame:
-        """For rows above the calibrated cutoff."""
-        state = self.trial(points.copy())
-        if (partial := np.flatnonzero(blank.any(axis=1))).size:
-            _update(state, partial, self.best_fill(points[partial], blank[partial]))
+    def blame(self, points: Floats, blank: Bools, plain: Bools) -> Blame:
+        """For rows above the calibrated cutoff. The `plain` cells are at fault whatever the others are."""
+        before = self.best_fill(points, blank) if blank.any() else self.trial(points.copy())
         # A row that only a gap sets apart is mended when the gap is closed.
-        near = np.where(state.evidence > self.norm.cutoff, np.inf, state.away / 2)
-        order = np.zeros(points.shape, int)
-        rows, step = np.flatnonzero(~blank.all(axis=1)), 0
-        while len(rows):
-            step += 1
-            unknown = blank[rows] | (order[rows] > 0)
+        near = np.where(before.evidence > self.norm.cutoff, np.inf, before.away / 2)
+
+        def mended(trial: Trial, rows: Ints) -> Bools:
+            return (trial.evidence < self.norm.cutoff - MARGIN) & (trial.away < near[rows])
+
+        blamed, state = plain.copy(), before.take(np.arange(len(points)))
+        done = np.zeros(len(points), bool)
+        if (rows := np.flatnonzero(plain.any(axis=1))).size:
+            _update(state, rows, self.best_fill(points[rows], (blank | plain)[rows]))
+            done[rows] = mended(state.take(rows), rows)
+        for step in range(points.shape[1]):
+            if not (rows := np.flatnonzero(~done & ~(blank | blamed).all(axis=1))).size:
+                break
+            unknown = (blank | blamed)[rows]
             ranked = np.argsort(
                 np.where(unknown, np.inf, -self._suspicion(state.points[rows])), kind="stable"
             )
-            if step <= CAREFUL_STEPS:
+            if step < CAREFUL_STEPS:
                 chosen, trial = self._best_column(points[rows], unknown, ranked[:, :TRIED])
             else:
                 chosen = np.zeros_like(unknown)
-                np.put_along_axis(chosen, ranked[:, : int(1.5 ** (step - CAREFUL_STEPS))], True, axis=1)
+                np.put_along_axis(chosen, ranked[:, : int(1.5 ** (step + 1 - CAREFUL_STEPS))], True, axis=1)
                 trial = self.best_fill(points[rows], unknown | chosen)
-            order[rows] += step * (chosen & ~unknown)
+            blamed[rows] |= chosen & ~unknown
             _update(state, rows, trial)
-            mended = (trial.evidence < self.norm.cutoff - MARGIN) & (trial.away < near[rows])
-            rows = rows[~mended & ~(unknown | chosen).all(axis=1)]
-        return Blame(order, state)
+            done[rows] = mended(trial, rows)
+
+        # Acquit the cells that hardly moved, if the row is mended without them.
+        moved = np.abs(self.norm.deviations(state.points) - self.norm.deviations(points))
+        needed = blamed & (plain | (moved >= np.minimum(1, (moved * blamed).max(axis=1, keepdims=True) / 2)))
+        if (rows := np.flatnonzero((needed != blamed).any(axis=1))).size:
+            trial = self.best_fill(points[rows], (blank | needed)[rows])
+            enough = mended(trial, rows) | ~done[rows]
+            blamed[rows[enough]] = needed[rows[enough]]
+            _update(state, rows[enough], trial.take(enough))
+        return Blame(blamed, state)
 
     def partners(self, point: Floats, column: int, usable: Bools) -> list[int]:
-        """The columns that say most about this one, if together they explain over half of it."""
-        norm = self.norm
+        """The columns that say most about this one: a single one only if those two alone show the fault."""
+        norm, others = self.norm, np.flatnonzero(usable)
         identities = norm.identities
-        involved = np.abs(identities.weights) * self.typical.spread > 0.02
-        if (exact := np.flatnonzero(involved[:, column])).size:
-            weights = identities.weights[exact[identities.misses(point[None])[0, exact].argmax()]]
-            pull, least = np.abs(weights) * self.typical.spread, 0.02
-        elif column in norm.free:
-            place, pull, least = int(np.searchsorted(norm.free, column)), np.zeros(len(point)), 0.4
-            if norm.evened.precision[place, place] * self.known[:, column].var() < 2.5:
-                return []
-            pull[norm.free] = np.abs(norm.evened.precision[place])
-        else:
+        misses = identities.misses(norm.linear(point[None]))[0] * (
+            np.abs(identities.weights[:, column]) > 0.02
+        )
+        if misses.max(initial=0) > 1:
+            weights = np.abs(identities.weights[misses.argmax()])
+            return [int(c) for c in others if weights[c] > 0.02]
+        if not len(others) or column not in norm.free:
             return []
-        pull[column] = 0
-        pull *= usable
-        return [int(c) for c in np.argsort(-pull, kind="stable") if pull[c] > least * pull.max()]
+        offsets = (norm.tails.straight.deviations(point) - self._centre) / self._spread
+        link = self._standard[:, column] @ self._standard[:, others] / len(self._standard)
+        surprise = np.abs(offsets[column] - link * offsets[others]) / np.sqrt(np.maximum(1 - link**2, 1e-6))
+        surprise[np.abs(link) < 0.6] = 0
+        if surprise.max() > max(norm.cutoff, 1.2 * abs(offsets[column])):
+            return [int(others[surprise.argmax()])]
+        place = int(np.searchsorted(norm.free, column))
+        if len(others) < 2 or norm.evened.precision[place, place] * self._spread[column] ** 2 < 2.5:
+            return []
+        pull = np.zeros(len(point))
+        pull[norm.free] = np.abs(norm.evened.precision[place])
+        return others[np.argsort(-pull[others], kind="stable")[:2]].tolist()
 
-    def clearest_partner(self, point: Floats, column: int, usable: Bools) -> int:
-        """The column which, plotted against this one, leaves the point farthest from the ordinary rows."""
+    def clearest_partner(self, point: Floats, column: int, usable: Bools) -> list[int]:
+        """The column, if any, which plotted against this one leaves the point far from all ordinary rows."""
         squared = (self.known - self.norm.deviations(point)) ** 2
         rank = min(2, len(squared) - 1)
         room = np.partition(squared + squared[:, [column]], rank, axis=0)[rank]
-        return int(np.where(usable, room, -1).argmax())
+        best = int(np.where(usable, room, -1).argmax())
+        return [best] if room[best] > max(room[column], 0.1) else []
 
     def _best_column(self, points: Floats, unknown: Bools, candidates: Ints) -> tuple[Bools, Trial]:
         (count, tried), width = candidates.shape, points.shape[1]
@@ -139,13 +164,13 @@ class Judge:
         suspicion = np.abs(deviations)
         pull = (norm.straightened(points) - norm.evened.centre) @ norm.evened.precision
         suspicion[:, norm.free] += np.abs(pull) / np.sqrt(np.diag(norm.evened.precision))
-        suspicion[:, norm.identities.derived] += 100 * (norm.identities.misses(points) > 1)
+        suspicion[:, norm.identities.derived] += 100 * (norm.identities.misses(norm.linear(points)) > 1)
         return suspicion
 
     def _squared_distances(self, deviations: Floats, used: Bools) -> Floats:
         """To every ordinary row in the used cells, up to a constant for each point."""
         queries = np.where(used, deviations, 0).clip(-1e3, 1e3).astype(np.float32)
-        return np.c_[used.astype(np.float32), -2 * queries] @ np.c_[self._known**2, self._known].T
+        return np.c_[used.astype(np.float32), -2 * queries] @ self._terms
 
 
 def _update(state: Trial, rows: Ints, trial: Trial) -> None:

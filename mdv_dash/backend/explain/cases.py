@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.explain.blame import Blame, Judge
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.explain.blame import Judge, Trial
 from mdv_dash.backend.explain.slips import Slip, find_slip
 from mdv_dash.backend.explain.typical import typical_of
 from mdv_dash.backend.space import Space
-from mdv_dash.backend.verdict.rule import BROKEN, GROUP, ISOLATED, norms_of
+from mdv_dash.backend.verdict.rule import BROKEN, EXTREME, norms_of
 
 if TYPE_CHECKING:
     from mdv_dash.backend.analysis import Analysis
 
 BATCH = 128
-MOST_PARTNERS = 6
+FAR = 2.5
+CLEAR = 0.5
+"""Just past the cutoff nearly any change makes a row ordinary, so no slip is sought below this margin."""
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Case:
     """Every column, the least typical first and the blank ones last."""
     expected: Floats
     """A point: the corrected row in the named columns, the typical value in the others."""
+    strained: bool
+    """Whether the way its values combine comes near the cutoff."""
     blamed: list[int] = field(default_factory=list)
     partners: list[int] = field(default_factory=list)
     """The columns from which the first blamed one is predicted."""
@@ -63,34 +67,53 @@ def _cases(analysis: "Analysis", rows: Ints, population: int) -> dict[int, Case]
     space, verdict = analysis.space, analysis.verdict
     judge = judge_of(space, population)
     points, blank = space.points[rows], space.blank[rows]
-    ranked = np.argsort(np.where(blank, 1, -np.abs(judge.norm.deviations(points))), kind="stable")
-    found = {
-        row: Case(row, judge, ranked[i], judge.typical.middle.copy()) for i, row in enumerate(rows.tolist())
-    }
-    strange = verdict.scores[rows] > verdict.cutoff
-    if strange.any():
-        blame = judge.blame(points[strange], blank[strange])
-        for place, row in enumerate(rows[strange].tolist()):
-            kind = GROUP if analysis.group_of[row] >= 0 else verdict.kinds[row]
-            _accuse(space, found[row], blame, place, kind)
-    return found
+    far = np.where(blank, -1, np.abs(judge.norm.deviations(points)))
+    ranked, tests = np.argsort(-far, kind="stable"), judge.norm.test(points)
+    strained = tests.tangled & (tests.evidence > verdict.cutoff - 1) & ~blank.any(axis=1)
+    found = [
+        Case(row, judge, ranked[i], judge.typical.middle.copy(), bool(strained[i]))
+        for i, row in enumerate(rows.tolist())
+    ]
+    # Mending one of twenty large values can just tip the score, but would be no true account of the row.
+    plain = far > np.maximum(FAR, far.max(axis=1, keepdims=True) / 2)
+    plain &= ((plain.sum(axis=1) > 1) & (verdict.kinds[rows] != BROKEN))[:, None]
+    for place in np.flatnonzero(analysis.group_of[rows] >= 0).tolist():
+        plain[place, _distinguishing(analysis, rows[place])] = True
+    if (strange := np.flatnonzero(verdict.scores[rows] > verdict.cutoff)).size:
+        blame = judge.blame(points[strange], blank[strange], (plain & ~blank)[strange])
+        for place, index in enumerate(strange):
+            _accuse(analysis, found[index], blame.cells[place], blame.corrected.take(np.array([place])))
+    return {case.row: case for case in found}
 
 
-def _accuse(space: Space, case: Case, blame: Blame, place: int, kind: int) -> None:
-    point, judge = space.points[case.row], case.judge
-    steps, corrected = blame.order[place], blame.corrected.take(np.array([place]))
-    size = np.abs(judge.norm.deviations(point) - judge.norm.deviations(corrected.points[0]))
-    case.blamed = [int(c) for c in np.argsort(-size, kind="stable") if steps[c]]
-    usable = (steps == 0) & ~space.blank[case.row]
-    partners = judge.partners(point, case.blamed[0], usable)[:MOST_PARTNERS]
-    if not partners and kind in (BROKEN, ISOLATED) and len(case.blamed) == 1 and usable.any():
-        partners = [judge.clearest_partner(point, case.blamed[0], usable)]
-    case.slip = find_slip(space, judge, case.row, case.blamed, partners[:3], corrected)
-    case.partners = partners
+def _distinguishing(analysis: "Analysis", row: int) -> list[int]:
+    """The columns that the sentence about the row's group quotes."""
+    if (group := analysis.group_of[row]) < 0:
+        return []
+    cells = analysis.groups[group].difference.cells[:2]
+    return [analysis.space.columns.index(cell.column) for cell in cells if cell.responsible]
+
+
+def _accuse(analysis: "Analysis", case: Case, blamed: Bools, corrected: Trial) -> None:
+    space, judge, row = analysis.space, case.judge, case.row
+    point, usable = space.points[row], ~blamed & ~space.blank[row]
+    moved = np.abs(judge.norm.deviations(point) - judge.norm.deviations(corrected.points[0]))
+    order = dict.fromkeys([*_distinguishing(analysis, row), *np.argsort(-moved, kind="stable").tolist()])
+    case.blamed = [c for c in order if blamed[c]]
+    case.partners = judge.partners(point, case.blamed[0], usable)
+    if (
+        not case.partners
+        and analysis.verdict.kinds[row] != EXTREME
+        and len(case.blamed) == 1
+        and usable.any()
+    ):
+        case.partners = judge.clearest_partner(point, case.blamed[0], usable)
     case.expected[case.named] = corrected.points[0, case.named]
+    if analysis.verdict.scores[row] > analysis.verdict.cutoff + CLEAR:
+        case.slip = find_slip(space, judge, row, case.blamed, case.partners[:5], corrected)
     if case.slip and not set(case.slip.undone) & set(case.blamed):
         # The slip shows which side of the relation is at fault.
         (culprit,) = case.slip.undone
         case.blamed, case.partners = [culprit], [c for c in case.named if c != culprit]
-        unknown = space.blank[case.row] | (np.arange(len(point)) == culprit)
+        unknown = space.blank[row] | (np.arange(len(point)) == culprit)
         case.expected[case.named] = judge.best_fill(point[None], unknown[None]).points[0, case.named]

@@ -1,5 +1,6 @@
 """How a set of rows differs from the rest: a small group, a population, or rows picked on the map."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -74,29 +75,26 @@ def compare(space: Space, rows: Ints, others: Typical) -> Difference:
     text = (
         f"{subject} most in {' and '.join(clauses)}." if clauses else f"{subject} little in any one column."
     )
-    return Difference(f"{text} {_shared_label(space, rows)}".strip(), cells)
+    return Difference(f"{text} {_shared_labels(space, rows)}".strip(), cells)
 
 
-def _shared_label(space: Space, rows: Ints) -> str:
-    """The label that most of the rows have in common, if that is no coincidence."""
-    names = [*space.table.named(Role.LABEL), *space.table.named(Role.KNOWN)][:50]
-    found = []
+def _shared_labels(space: Space, rows: Ints) -> str:
+    """Up to two labels that most of the rows have in common, if that is no coincidence."""
+    names, found = space.table.named(Role.LABEL)[:50], []
     for name in names if len(rows) > 2 else []:
         column = space.table.cells[name]
         counts = _labels(column.iloc[rows]).value_counts()
         label, count = counts.index[0], int(counts.iloc[0])
         if not label or count < 0.6 * len(rows):
             continue
-        shares = space.cached(("label shares", name), lambda column=column: _shares(column))
+        shares = space.cached(("label shares", name), partial(_shares, column))
         share = max(shares.get(label, 0), count / len(space))
         chance = bdtrc(count - 1, len(rows), share) * min(len(shares), 1 / share) * len(names)
         if chance < COINCIDENCE:
             who = f"{count:,} of {len(rows):,}" if len(rows) < SAMPLE else percent(count / len(rows))
             who = "All" if count == len(rows) else who
-            found.append(
-                (chance, f"{who} have {name} “{label[:40]}”, against {percent(share)} of the table.")
-            )
-    return min(found)[1] if found else ""
+            found.append((chance, f"{who} have {name} “{label[:40]}” ({percent(share)} of all rows do)."))
+    return " ".join(sentence for _, sentence in sorted(found)[:2])
 
 
 def _shares(column: pd.Series) -> dict[str, float]:

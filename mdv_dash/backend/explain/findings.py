@@ -10,8 +10,8 @@ from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.explain.difference import Difference, compare
 from mdv_dash.backend.explain.typical import typical_of
 from mdv_dash.backend.space import Space
-from mdv_dash.backend.tables.notes import counted, listed
-from mdv_dash.backend.wording import number
+from mdv_dash.backend.tables.notes import listed
+from mdv_dash.backend.wording import count, number
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +32,12 @@ class Group:
 
     @property
     def text(self) -> str:
-        count, distance = len(self.rows), number(self.distance, 2)
+        size, distance = len(self.rows), number(self.distance, 2)
         if self.is_population:
             place = f"form a separate population, centred {distance} spreads from the largest one"
         else:
             place = f"sit together, {distance} spreads from the rest"
-        return f"{count:,} rows that {place}. {self.difference.text}"
+        return f"{size:,} rows that {place}. {self.difference.text}"
 
 
 def summarise(kinds: Ints, groups: Sequence[Group], populations: Sequence[int], cutoff: str | float) -> str:
@@ -50,18 +50,18 @@ def summarise(kinds: Ints, groups: Sequence[Group], populations: Sequence[int], 
     if len(sizes) > 4:
         parts = [f"{len(sizes):,} groups ({np.sum(sizes):,} rows)"]
     lone = ((extreme, "extreme value"), (broken, "broken relation"), (isolated, "isolated row"))
-    parts += [counted(count, noun) for count, noun in lone if count]
+    parts += [count(rows, noun) for rows, noun in lone if rows]
     by = {"calibrated": "", "paper": " by the paper's cutoff"}.get(str(cutoff), " by your cutoff")
-    line = f"{counted(total, 'unusual row')}{by}: {', '.join(parts)}."
+    line = f"{count(total, 'unusual row')}{by}: {', '.join(parts)}."
     if not total:
         line = f"Nothing unusual here{by}." + (
             "" if by else " No row lies farther out than chance would put it."
         )
     if len(populations) > 1:
-        rows = (
+        held = (
             listed([f"{size:,}" for size in populations])
             if len(populations) < 6
             else f"up to {max(populations):,}"
         )
-        line += f" The table holds {len(populations)} separate populations, of {rows} rows."
+        line += f" The table holds {len(populations)} separate populations, of {held} rows."
     return line

@@ -58,6 +58,7 @@ class Explanation:
     group_size: int
     """1 unless the row belongs to a small group."""
     members: Ints = field(repr=False)
+    """The rows of its small group or separate population; empty if it has neither."""
     missing: list[str]
     cells: list[Cell] = field(repr=False)
     nearest: Ints = field(repr=False)

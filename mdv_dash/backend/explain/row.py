@@ -23,8 +23,10 @@ def explain_row(analysis: "Analysis", row: int) -> Explanation:
     (case,) = cases(analysis, np.array([row]))
     text, brief, columns = reason(analysis, case)
     order = list(dict.fromkeys([*case.named, *case.ranked.tolist()]))
-    group = analysis.group_of[row]
-    members = analysis.groups[group].rows if group >= 0 else np.array([row])
+    group, population = analysis.group_of[row], analysis.population_of[row]
+    members: Ints = np.empty(0, int)
+    if group >= 0 or population >= 0:
+        members = (analysis.groups[group] if group >= 0 else analysis.populations[population]).rows
     return Explanation(
         row=row,
         name=analysis.table.row_names([row])[0],
@@ -33,7 +35,7 @@ def explain_row(analysis: "Analysis", row: int) -> Explanation:
         text=text,
         brief=brief,
         columns=columns,
-        group_size=len(members),
+        group_size=len(members) if group >= 0 else 1,
         members=members,
         missing=[space.columns[c] for c in np.flatnonzero(space.blank[row])],
         cells=cells_of(space, row, case.judge.typical, case.expected, order, case.blamed),

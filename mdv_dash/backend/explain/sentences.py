@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdv_dash.backend.explain.cases import Case
+from mdv_dash.backend.explain.cases import FAR, Case
 from mdv_dash.backend.explain.cells import cells_of, direction, quoted, typical_range
 from mdv_dash.backend.explain.records import Cell, Reason
+from mdv_dash.backend.explain.typical import ordinary_rows
 from mdv_dash.backend.space import Space
 from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.table import as_text
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from mdv_dash.backend.analysis import Analysis
 
 QUOTED = 3
-"""The most cells that one reason quotes."""
+"""The most cells that one reason quotes in full."""
 
 
 def reason(analysis: "Analysis", case: Case) -> Reason:
@@ -47,43 +48,46 @@ def reason(analysis: "Analysis", case: Case) -> Reason:
 def _faults(space: Space, cells: list[Cell], kind: int) -> tuple[list[str], str]:
     blamed, partners = [c for c in cells if c.responsible], [c for c in cells if not c.responsible]
     first, others = blamed[0], blamed[1:]
-    opening = f"{first.column} is {quoted(space, first, first.observed)}"
-    expected = f"about {quoted(space, first, first.expected)} is expected"
-    if len(partners) == 1:
-        given = f"with {partners[0].column} at {quoted(space, partners[0], partners[0].observed)}"
-    elif 1 < len(partners) < 6:
-        given = f"with this {listed([cell.column for cell in partners])}"
-    else:
-        given = "with the row's other values"
+    lonely = [] if kind in (EXTREME, BROKEN) else ["No ordinary row is close to this one."]
+    if len(blamed) > QUOTED:
+        most = listed([_aside(space, cell) for cell in blamed[:2]])
+        text = f"It is out of line in {len(blamed):,} of {len(space.columns):,} columns, most of all {most}."
+        return [text], f"{direction(first)}, {len(others)} more"
 
-    if kind == EXTREME and not _within(first):
-        sentences, brief = [f"{opening}; it is {typical_range(space, first)}."], direction(first)
-        if partners:
-            sentences.append(f"{given[0].upper()}{given[1:]}, {expected}.")
-    elif kind == BROKEN or partners or _within(first):
-        sentences = [f"{opening}; {given}, {expected}."]
-        brief = f"{direction(first)} for {partners[0].column if len(partners) == 1 else 'the rest'}"
-        if len(partners) == 1 and not others and _within(first) and _within(partners[0]):
-            sentences.append("Each value is ordinary alone, but not the two together.")
+    opening = f"{first.column} is {quoted(space, first, first.observed)}"
+    expected = f"{_given(space, partners)}, about {quoted(space, first, first.expected)} is expected"
+    if _within(first) or (kind != EXTREME and (partners or kind == BROKEN)):
+        sentences, side = [f"{opening}; {expected}."], "higher" if first.deviation > 0 else "lower"
+        brief = f"{first.column} {side} than expected"
+        if len(partners) == 1:
+            brief = f"{direction(first)} for {partners[0].column}"
+            if not others and _within(first) and _within(partners[0]):
+                sentences.append("Each value is ordinary alone, but not the two together.")
     else:
         sentences, brief = [f"{opening}; it is {typical_range(space, first)}."], direction(first)
-    if kind not in (EXTREME, BROKEN):
-        sentences.insert(0, "No ordinary row is close to this one.")
+        if partners and not others:
+            sentences.append(f"{expected[0].upper()}{expected[1:]}.")
     if others:
-        clauses = [_aside(space, cell) for cell in others[: QUOTED - 1]]
-        if (more := len(others) - len(clauses)) > 0:
-            clauses.append(f"{more:,} more {'column' if more == 1 else 'columns'}")
-        sentences.append(f"Also out of line: {listed(clauses)}.")
-        brief = f"{direction(first)}, {len(others)} more"
-    return sentences, brief
+        sentences.append(f"Also out of line: {listed([_aside(space, cell) for cell in others])}.")
+        brief = f"{direction(first)}, {direction(others[0]) if len(others) == 1 else '2 more'}"
+    return lonely + sentences, brief
+
+
+def _given(space: Space, partners: list[Cell]) -> str:
+    """What an expected value rests on."""
+    if not partners or len(partners) > 5:
+        return "given the other columns"
+    names = listed([cell.column for cell in partners])
+    if len(partners) == 1:
+        return f"with {names} at {quoted(space, partners[0], partners[0].observed)}"
+    if len(partners) == 2 < len(space.columns) - 1:
+        return f"given the other columns (mainly {names})"
+    return f"given {names}"
 
 
 def _aside(space: Space, cell: Cell) -> str:
-    usual = (
-        f"about {quoted(space, cell, cell.expected)} expected"
-        if _within(cell)
-        else typical_range(space, cell)
-    )
+    expected = f"about {quoted(space, cell, cell.expected)} expected"
+    usual = expected if _within(cell) else typical_range(space, cell)
     return f"{cell.column} ({quoted(space, cell, cell.observed)}; {usual})"
 
 
@@ -95,23 +99,25 @@ def _within(cell: Cell) -> bool:
 def _unremarkable(analysis: "Analysis", case: Case, cell: Cell) -> tuple[list[str], str]:
     """Why a row under the calibrated cutoff is not flagged."""
     space, flagged = analysis.space, analysis.is_outlier[case.row]
-    if _within(cell):
-        opening = "" if flagged else "Nothing stands out. "
-        return [
-            f"{opening}Its values are in their typical ranges and fit together."
-        ], "no clear reason" if flagged else "typical"
     value = f"{cell.column}, {quoted(space, cell, cell.observed)} ({typical_range(space, cell)})"
-    sentences = [f"Its least typical value is {value}."]
-    if not flagged:
-        column = int(case.ranked[0])
-        if case.judge.norm.tails.cautious.skew[column] * cell.deviation > 0 and abs(cell.deviation) > 3:
-            sentences.append("That column has a long tail, in which such values are to be expected.")
-        else:
-            sentences.append(f"Among {len(space):,} rows, a few that far out are to be expected.")
-        sentences.insert(
-            0, "Not unusual enough to flag." if abs(cell.deviation) > 2.5 else "Nothing stands out."
-        )
-    return sentences, direction(cell) if flagged else "typical"
+    detail = (
+        "All its values are in their typical ranges."
+        if _within(cell)
+        else f"Its least typical value is {value}."
+    )
+    if flagged:
+        return [detail], "no clear reason" if _within(cell) else direction(cell)
+    if case.strained:
+        return [
+            "Not unusual enough to flag, though its values do not fit together as well as most.",
+            detail,
+        ], "ordinary"
+    if _within(cell) or abs(cell.deviation) < FAR:
+        return ["Nothing stands out.", detail], "ordinary"
+    excuse = "Values that far out are to be expected in a table like this."
+    if case.judge.norm.tails.cautious.skew[case.ranked[0]] * cell.deviation > 1:
+        excuse = "That column has a long tail, in which such values are to be expected."
+    return ["Not unusual enough to flag.", detail, excuse], "ordinary"
 
 
 def _overruled(analysis: "Analysis", row: int) -> str:
@@ -134,9 +140,9 @@ def _context(analysis: "Analysis", row: int) -> list[str]:
     space, sentences = analysis.space, []
     if (within := analysis.settings.within) and (batch := as_text(space.table.cells[within].iloc[row])):
         sentences.append(f"It is compared with the rows that have {within} “{batch[:40]}”.")
-    if (population := analysis.population_of[row]) >= 0:
-        size = len(analysis.populations[population].rows)
-        sentences.append(f"It is compared with the nearest population, a separate one of {size:,} rows.")
+    if analysis.populations:
+        size = len(ordinary_rows(space, int(analysis.verdict.population[row])))
+        sentences.append(f"It is compared with the population of {size:,} rows that it is nearest to.")
     if missing := [space.columns[c] for c in np.flatnonzero(space.blank[row])]:
         sentences.append(f"Blank, and not counted: {listed(missing)}.")
     return sentences

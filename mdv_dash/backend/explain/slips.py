@@ -7,6 +7,7 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.explain.blame import MARGIN, Judge, Trial
+from mdv_dash.backend.prepare.scaling import FARTHEST
 from mdv_dash.backend.space import Space
 
 CODES = {
@@ -30,6 +31,7 @@ CODES = {
     999999,
 }
 FACTORS = (10, 100, 1000, 1_000_000)
+NEARER = 0.6
 AS_GOOD = 1.0
 """An undone slip may leave this much more evidence than the best correction does."""
 
@@ -48,21 +50,25 @@ def find_slip(
     values, batch = space.values_of(row), space.batch_of(row)
     if len(blamed) > 2 and len(set(values[blamed])) > 1:
         return None
-    usual = {c: space.to_units(c, judge.typical.points[:, c], row) for c in blamed + partners}
+    usual = {c: space.to_units(c, judge.ranges[:, c], row) for c in blamed + partners}
     if (code := _code(space, values, blamed, usual)) is not None:
         return code
-    slips = list(_candidates(space, values, blamed, partners, usual))
-    if not slips:
+    if not (slips := list(_candidates(space, values, blamed, partners, usual))):
         return None
-    points = np.tile(np.where(space.blank[row], corrected.points, space.points[row]), (len(slips), 1))
+    observed = np.where(space.blank[row], corrected.points[0], space.points[row])
+    points = np.tile(observed, (len(slips), 1))
     for point, slip in zip(points, slips, strict=True):
-        for column, value in slip.undone.items():
-            point[column] = np.nan_to_num(
-                space.scales[column].forward(np.float64(value), batch), nan=1e9
-            ).clip(-1e9, 1e9)
-    trials = judge.trial(points)
+        for c, value in slip.undone.items():
+            point[c] = np.nan_to_num(space.scales[c].forward(np.array(value), batch), nan=-FARTHEST)
+    trials = judge.trial(points.clip(-FARTHEST, FARTHEST))
     limit = min(max(corrected.evidence.item() + AS_GOOD, 2.3), judge.norm.cutoff - MARGIN)
     passed = (trials.evidence < limit) & (trials.away < 2 * corrected.away + 0.5)
+    # Landing near the expected value is what tells a slip from a coincidence.
+    expected = judge.norm.deviations(corrected.points[0])[blamed]
+    before, after = (
+        np.abs(judge.norm.deviations(p)[..., blamed] - expected) for p in (observed, trials.points)
+    )
+    passed &= ((after < NEARER * before) | (after == before)).all(axis=1)
     return slips[int(np.where(passed, trials.cost, np.inf).argmin())] if passed.any() else None
 
 
@@ -71,7 +77,7 @@ def _code(space: Space, values: Floats, blamed: list[int], usual: dict[int, Floa
     if value not in CODES or (values[blamed] != value).any():
         return None
     for column in blamed:  # Far outside the column, or 0 and 99 would pass for codes wherever they are rare.
-        low, high = np.quantile(usual[column], [0.01, 0.99])
+        low, high = usual[column][[1, -2]]
         if max(low - value, value - high) <= (0 if value < 0 <= low else 0.25 * (high - low)):
             return None
     name = space.columns[blamed[0]]
@@ -83,27 +89,29 @@ def _candidates(
     space: Space, values: Floats, blamed: list[int], partners: list[int], usual: dict[int, Floats]
 ) -> Iterator[Slip]:
     names = space.columns
-    for other in blamed[1:2] or partners:
-        first = blamed[0]
+    first = blamed[0]
+    for other in blamed[1:2] or partners[: len(partners) == 1]:
         yield Slip(
             {first: values[other], other: values[first]},
             f"{names[first]} and {names[other]} swapped",
             f"With {names[first]} and {names[other]} swapped, the row would be ordinary.",
         )
-    if len(blamed) > 1:
-        return
-    for column in blamed + partners:
+    for column in blamed + partners if len(blamed) == 1 else []:
         name, value, sizes = names[column], values[column], np.abs(usual[column])
-        small, large = np.quantile(sizes, [0.05, 0.9])
-        both_signs = np.quantile(usual[column], 0.05) < 0 < np.quantile(usual[column], 0.95)
-        yield Slip(
-            {column: -value}, f"{name} sign", f"With the sign of {name} changed, the row would be ordinary."
-        )
-        # Around zero, and at the end of a long tail, a tenth of nearly anything is ordinary.
-        for factor in FACTORS[1 if both_signs else 0 :]:
-            if (partners or abs(value) > 3 * large) and abs(value) / factor >= small:
+        if not value or not sizes.any():
+            continue
+        if partners or (usual[column][2:-2] * value < 0).all():
+            advice = f"With the sign of {name} changed, the row would be ordinary."
+            yield Slip({column: -value}, f"{name} sign", advice)
+        small, large = np.quantile(sizes[sizes > 0], [0.05, 0.9])
+        for factor in FACTORS:
+            # In a column that spans such a factor anyway, dividing by it makes nearly anything ordinary.
+            if large / small > factor and not (partners and np.ptp(np.sign(usual[column])) == 0):
+                continue
+            reach = 0 if partners else max(2.5, factor / 10)
+            if abs(value) > reach * large and abs(value) / factor >= small / 2:
                 advice = f"With {name} divided by {factor:,}, the row would be ordinary."
                 yield Slip({column: value / factor}, f"{name} × {factor:,}", advice)
-            if value and (partners or abs(value) < small / 3) and not both_signs:
+            if abs(value) * reach < small:
                 advice = f"With {name} multiplied by {factor:,}, the row would be ordinary."
                 yield Slip({column: value * factor}, f"{name} ÷ {factor:,}", advice)

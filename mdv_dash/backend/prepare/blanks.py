@@ -8,7 +8,7 @@ values move along the relations between the columns by however much the two rows
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.neighbors import canonical_order
 from mdv_dash.backend.robust import robust_fit
 
@@ -24,7 +24,7 @@ def fill_blanks(points: Floats) -> None:
     points[blank] = 0
     order = canonical_order(np.where(blank, np.inf, points))
     donors, precision = _donors(points, blank, order)
-    empty = blank.all(axis=1)
+    empty = blank.sum(axis=1) == blank.shape[1]
     points[empty] = donors[np.linspace(0, len(donors) - 1, empty.sum() + 2).astype(int)[1:-1]]
 
     rows = order[(blank.any(axis=1) & ~empty)[order]]
@@ -51,7 +51,7 @@ def predict(offsets: Floats, unknown: Bools, precision: Floats) -> Floats:
     return offsets
 
 
-def _donors(points: Floats, blank: Bools, order: np.ndarray) -> tuple[Floats, Floats]:
+def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Floats]:
     """Rows to borrow from, and the inverse of their covariance."""
     width, counts = points.shape[1], blank.sum(axis=1)
     complete = order[counts[order] == 0]

@@ -69,7 +69,8 @@ class Identities(NamedTuple):
     def fit(cls, sample: Floats, core: Bools) -> "Identities":
         centre, width = sample[core].mean(axis=0), sample.shape[1]
         offsets = sample - centre
-        derived, weights, slack = [], [], []
+        derived: list[int] = []
+        weights, slack = [], []
         if core.sum() > width + 5:
             covariance = offsets[core].T @ offsets[core] / core.sum()
             ridged = covariance + np.diag(1e-12 + 1e-9 * np.diag(covariance))
@@ -82,7 +83,7 @@ class Identities(NamedTuple):
                 weight[column] = 1
                 error = np.quantile(np.abs(offsets @ weight), 0.95) / np.sqrt(covariance[column, column])
                 if error < EXACT:
-                    derived.append(column)
+                    derived.append(int(column))
                     weights.append(weight / np.sqrt(covariance[column, column]))
                     slack.append(error)
         return cls(np.array(derived, int), np.reshape(weights, (-1, width)), centre, np.array(slack))

@@ -5,6 +5,7 @@ import numpy as np
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.verdict.islands import Islands, find_islands, medians
 from mdv_dash.backend.verdict.norm import Norm
+from mdv_dash.backend.verdict.tails import Curve
 
 SMALLEST_GROUP = 3
 WIDER = {"row": 4.0, "group": 2.5}
@@ -16,14 +17,21 @@ THINNING = 0.3
 
 
 def set_apart(
-    norms: list[Norm], points: Floats, copies: Ints, population: Ints, scores: Floats, suspect: Bools
+    norms: list[Norm],
+    points: Floats,
+    copies: Ints,
+    population: Ints,
+    scores: Floats,
+    suspect: Bools,
+    filled: Bools,
 ) -> tuple[Floats, Ints, Floats]:
-    """The scores with rows beyond a clear gap lifted over the cutoff, each row's group, and the groups' gaps."""
+    """New scores, with rows beyond a clear gap above the cutoff; each row's group; each group's gap."""
     group = np.full(len(points), -1, np.int32)
     if not suspect.any() or (~suspect).sum() < 3:
         return scores, group, np.empty(0)
     cutoff, rows, curve = norms[0].cutoff, np.flatnonzero(suspect), norms[0].tails.cautious
-    islands = find_islands(points, suspect, unit=(curve.points(np.ones(1)) - curve.points(-np.ones(1))) / 2)
+    unit = (curve.points(np.ones(1)) - curve.points(-np.ones(1))) / 2
+    islands = find_islands(points, suspect, Curve(curve.centre, unit, np.zeros(1)))
     sizes = np.bincount(islands.of, copies[rows])
     many = sizes >= SMALLEST_GROUP
     # A few rows meet by chance more easily than many, so they must be closer.
@@ -40,6 +48,7 @@ def set_apart(
         axis=0,
     )
     clear = together & (clearness > 1) & (islands.radius < islands.gap)
+    clear &= np.bincount(islands.of, ~filled[rows]) > 0  # A gap may be the work of a filled blank.
     lifted = np.where(clear, cutoff + np.log(np.maximum(clearness, 1)), -np.inf)
     shared = np.maximum(medians(scores[rows], islands.of), lifted)
     is_group = many & together & (shared > cutoff) & (across > 0.5)
@@ -61,7 +70,6 @@ def _in_deviations(
     for place, norm in enumerate(norms):
         mine = population[islands.shore] == place
         edge, shore = (norm.deviations(points[ends[mine]]) for ends in (islands.edge, islands.shore))
-        step = norm.tails.step / norm.tails.cautious.spread
-        across[mine] = np.linalg.norm(np.maximum(np.abs(edge - shore) - step, 0), axis=1)
+        across[mine] = np.linalg.norm(np.maximum(np.abs(edge - shore) - norm.tails.step, 0), axis=1)
         out[mine] = np.abs(edge).max(axis=1)
     return across, out

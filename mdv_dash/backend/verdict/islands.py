@@ -9,6 +9,7 @@ from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.neighbors import nearest
 from mdv_dash.backend.verdict.norm import evenly
 from mdv_dash.backend.verdict.populations import components
+from mdv_dash.backend.verdict.tails import Curve
 
 LINK = 0.7
 """Suspects are linked if they are closer to each other than this share of their way to the other rows."""
@@ -35,10 +36,10 @@ class Islands(NamedTuple):
     """The usual distance between the rows on the other side."""
 
 
-def find_islands(points: Floats, suspect: Bools, unit: Floats) -> Islands:
-    """`points` are distinct and in canonical order. Distances are in each column's `unit`."""
+def find_islands(points: Floats, suspect: Bools, scale: Curve) -> Islands:
+    """`points` are distinct and in canonical order. Distances are taken on `scale`."""
     rows, others = np.flatnonzero(suspect), evenly(np.flatnonzero(~suspect), OTHERS)
-    mine, theirs = points[rows] / unit, points[others] / unit
+    mine, theirs = scale.deviations(points[rows]), scale.deviations(points[others])
     to_others = nearest(theirs, min(SPACING, len(others)), mine)
     away, shore = to_others.distances[:, 0], others[to_others.indices[:, 0]]
     labels: Ints = np.arange(len(rows))

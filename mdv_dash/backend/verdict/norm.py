@@ -12,6 +12,7 @@ from mdv_dash.backend.verdict.core import Core, Identities
 from mdv_dash.backend.verdict.tails import Tails
 
 NEIGHBOUR_SHARE = 0.05
+LANDMARKS = 100
 SECOND = 0.3
 """When the plain distance is beyond the cutoff, the evened one may fall this far short of it."""
 ALONE = 0.7
@@ -76,25 +77,28 @@ class Norm:
     evened: Core
     """On the free columns, straightened."""
     references: Floats
+    """The deviations of the rows among which neighbours are sought."""
+    landmarks: Floats
+    """A few of the rows as points, to tell which population is nearest."""
     rulers: dict[str, Ruler] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, sample: Floats, cutoff: float, references: int) -> "Norm":
         tails = Tails.fit(sample)
-        deviations, spread = tails.cautious.deviations(sample), tails.cautious.spread
+        deviations, linear = tails.cautious.deviations(sample), tails.linear.deviations(sample)
         start = np.linalg.norm(deviations, axis=1)
         # A column that hardly varies among the central rows must not make every other value look remote.
-        rounding, heaped = (tails.step / spread) ** 2 / 12, np.where(tails.heap > 0.5, tails.heap**2, 0)
-        plain = Core.fit(sample, start, (rounding + 1e-6) * spread**2)
-        identities = Identities.fit(
-            sample, Core.fit(sample, plain.distances(sample), heaped * spread**2 + 1e-10).rows
-        )
+        rounding, heaped = tails.step**2 / 12, np.where(tails.heap > 0.5, tails.heap**2, 0)
+        plain = Core.fit(linear, start, rounding + 1e-6)
+        # With no allowance for rounding, the core sheds the rows that miss a total by a single unit.
+        identities = Identities.fit(linear, Core.fit(linear, plain.distances(linear), heaped + 1e-10).rows)
         free = np.setdiff1d(np.arange(sample.shape[1]), identities.derived)
         straight = tails.straight.deviations(sample)[:, free]
         evened = Core.fit(straight, start, (np.maximum(rounding, heaped) + 1e-4)[free])
-        norm = cls(cutoff, tails, plain, identities, free, evened, evenly(deviations, references))
+        nearby = evenly(deviations, references).astype(np.float32)
+        norm = cls(cutoff, tails, plain, identities, free, evened, nearby, evenly(sample, LANDMARKS))
         distances = {
-            "plain": plain.distances(sample),
+            "plain": plain.distances(linear),
             "evened": evened.distances(straight),
             "neighbours": norm._neighbour_distances(evenly(deviations, 2000)),
         }
@@ -112,15 +116,18 @@ class Norm:
         """How far out each cell is in its column, in standard deviations, with long tails allowed for."""
         return self.tails.cautious.deviations(points)
 
+    def linear(self, points: Floats) -> Floats:
+        return self.tails.linear.deviations(points)
+
     def straightened(self, points: Floats) -> Floats:
         return self.tails.straight.deviations(points)[:, self.free]
 
     def test(self, points: Floats) -> Tests:
-        straight = self.straightened(points)
+        straight, linear = self.straightened(points), self.linear(points)
         distances = self.evened.distances(straight)
         evened = self.rulers["evened"].read(distances**POWER)
-        plain = self.rulers["plain"].read(self.plain.distances(points) ** POWER)
-        miss = self.identities.misses(points).max(axis=1, initial=0)
+        plain = self.rulers["plain"].read(self.plain.distances(linear) ** POWER)
+        miss = self.identities.misses(linear).max(axis=1, initial=0)
         return Tests(
             cell=self.rulers["cell"].read(_largest_cell(self.deviations(points))),
             # Evening the tails can bend a straight relation, so the plain distance has a say.
@@ -137,17 +144,15 @@ class Norm:
     def predictions(self, points: Floats, unknown: Bools) -> tuple[Floats, Floats]:
         """`points` with the unknown cells as the others predict them: as they stand, and straightened."""
         curve, free, centre = self.tails.straight, self.free, self.evened.centre
-        linear = self.plain.centre + predict(points - self.plain.centre, unknown, self.plain.precision)
+        offsets = self.linear(points) - self.plain.centre
+        linear = self.tails.linear.points(self.plain.centre + predict(offsets, unknown, self.plain.precision))
         deviations = curve.deviations(linear)
-        deviations[:, free] = centre + predict(
-            deviations[:, free] - centre, unknown[:, free], self.evened.precision
-        )
+        offsets = deviations[:, free] - centre
+        deviations[:, free] = centre + predict(offsets, unknown[:, free], self.evened.precision)
         return np.where(unknown, linear, points), np.where(unknown, curve.points(deviations), points)
 
     def _neighbour_distances(self, deviations: Floats) -> Floats:
-        queries, references = (
-            rows.clip(-1e15, 1e15).astype(np.float32) for rows in (deviations, self.references)
-        )
+        queries, references = deviations.astype(np.float32), self.references
         k = min(max(4, int(NEIGHBOUR_SHARE * len(references))), len(references) // 2)
         squared = queries @ (-2 * references.T)
         squared += np.einsum("ij,ij->i", references, references)

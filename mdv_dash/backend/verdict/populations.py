@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.neighbors import nearest
+from mdv_dash.backend.prepare.scaling import centre_and_spread
 from mdv_dash.backend.verdict.norm import evenly
-from mdv_dash.backend.verdict.tails import resolution
+from mdv_dash.backend.verdict.tails import Curve, resolution
 
 SEARCHED = 1200
 LINKS = 12
@@ -32,11 +33,12 @@ def components(count: int, first: Ints, second: Ints) -> Ints:
 
 def find_populations(sample: Floats) -> Ints:
     """Each row's population, the largest first, or `STRAY` in a small cluster. Rows in canonical order."""
+    centre, spread = np.array([centre_and_spread(column) for column in evenly(sample, SEARCHED).T]).T
+    sample = Curve(centre, np.where(spread > 0, spread, 1), np.zeros(1)).deviations(sample)
     searched = evenly(sample, SEARCHED)
     # Rounded values are spread over their step, so that yes and no do not make two populations.
     blur = np.random.default_rng(0).uniform(-0.5, 0.5, searched.shape) * [resolution(c) for c in searched.T]
-    blurred = searched + blur
-    clusters = _clusters(blurred)
+    clusters = _clusters(searched + blur)
     sizes = np.bincount(clusters[clusters >= 0], minlength=1)
     ranked = np.argsort(-sizes, kind="stable")
     sizes = sizes[ranked]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
 from mdv_dash.backend import progress
@@ -72,13 +73,20 @@ def norms_of(space: Space) -> list[Norm]:
 
     def make() -> list[Norm]:
         rows, copies, _ = distinct_rows(space)
-        # One row repeated over and over must not pass for what is usual.
-        counted = np.minimum(copies, max(10, 2 * np.sort(copies)[-2:][0]))
-        width = len(space.columns)
-        sample = space.points[evenly(np.repeat(rows, counted), max(SAMPLE * 30 // max(width, 30), 8 * width))]
-        labels, cutoff = find_populations(sample), calibrated_cutoff(int(copies.sum()), width)
-        references = REFERENCES if len(rows) < 20_000 else REFERENCES // 2
-        return [Norm.fit(sample[labels == p], cutoff, references) for p in np.unique(labels[labels != STRAY])]
+        width, total = len(space.columns), int(copies.sum())
+        size = max(SAMPLE * 30 // max(width, 30), 8 * width)
+        # One row repeated over and over may be a population, but must not pass for what is usual in one.
+        sample = evenly(
+            np.repeat(np.arange(len(rows)), np.minimum(copies, max(total - copies.max(), 1))), size
+        )
+        labels = find_populations(space.points[rows[sample]])
+        norms = []
+        for population in np.unique(labels[labels != STRAY]):
+            own, counts = np.unique(sample[labels == population], return_counts=True)
+            own = np.repeat(own, np.minimum(counts, max(10, 2 * np.sort(counts)[-2:][0])))
+            references = REFERENCES if len(rows) < SAMPLE else REFERENCES // 2
+            norms.append(Norm.fit(space.points[rows[own]], calibrated_cutoff(total, width), references))
+        return norms
 
     return space.cached("norms", make)
 
@@ -93,7 +101,10 @@ def score(tests: Tests, remoteness: Floats, cutoff: float) -> Floats:
 def _judge_block(norms: list[Norm], points: Floats, blank: Bools) -> tuple[np.ndarray, ...]:
     population = np.zeros(len(points), np.int8)
     if len(norms) > 1:
-        population[:] = np.argmin([np.maximum(*norm.test(points)[:2]) for norm in norms], axis=0)
+        # The nearest of those in which the row is ordinary or, if there is none, of all.
+        away = [cdist(points, norm.landmarks).min(axis=1) for norm in norms]
+        strange = [norm.test(points).evidence > norm.cutoff for norm in norms]
+        population[:] = np.lexsort((away, strange), axis=0)[0]
     scores, evidence, kinds = np.empty(len(points)), np.empty(len(points)), np.empty(len(points), np.int8)
     for place, norm in enumerate(norms):
         mine = population == place
@@ -123,7 +134,9 @@ def judge(space: Space) -> Verdict:
         )
     with progress.stage(0.7, 1):
         suspect = (np.maximum(scores, evidence) > cutoff - SUSPECT) | space.mdv.is_outlier_[rows]
-        scores, group, gaps = set_apart(norms, points, copies, population, scores, suspect)
+        scores, group, gaps = set_apart(
+            norms, points, copies, population, scores, suspect, blank.sum(axis=1) > 0
+        )
     return Verdict(
         np.where(space.empty, scores.min(), scores[of]),
         cutoff,

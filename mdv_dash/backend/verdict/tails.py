@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import exprel, ndtr
 
 from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.prepare.scaling import FARTHEST
 
 INNER, OUTER = 0.9, 1.5
 """Where a column's shape is read, in standard deviations: first safe from outliers, then more exactly."""
@@ -33,7 +34,8 @@ class Curve(NamedTuple):
     short_side: float = 0.0
 
     def deviations(self, points: Floats) -> Floats:
-        offsets = (points - self.centre) / self.spread
+        with np.errstate(over="ignore"):
+            offsets = ((points - self.centre) / self.spread).clip(-FARTHEST, FARTHEST)
         if not self.skew.any():
             return offsets
         skew = np.where(self.skew == 0, 1, self.skew)
@@ -55,8 +57,10 @@ class Tails(NamedTuple):
     """For judging one cell. It bends only where the skew is beyond doubt, and then generously."""
     straight: Curve
     """The best guess, which turns power laws between columns into straight lines."""
+    linear: Curve
+    """The values as they stand, only centred and scaled."""
     step: Floats
-    """The resolution of the column, if its values are rounded."""
+    """The resolution of the column in spreads, if its values are rounded."""
     heap: Floats
     """The share of the commonest value."""
 
@@ -75,7 +79,8 @@ class Tails(NamedTuple):
             np.where(sure, straight.spread, np.maximum((high - low) / (2 * OUTER), least)),
             np.where(sure, straight.skew + np.sign(lean) * error, 0),
         )
-        return cls(cautious, straight._replace(short_side=SHORT_SIDE), step, heap)
+        linear = cautious._replace(skew=np.zeros_like(centre))
+        return cls(cautious, straight._replace(short_side=SHORT_SIDE), linear, step / linear.spread, heap)
 
 
 def resolution(values: Floats) -> float:
@@ -105,7 +110,8 @@ def _shape(values: Floats) -> tuple[float, ...]:
     smooth = np.sort(values + step * (place / np.repeat(counts, counts) - 0.5))
     kept, z = smooth, INNER
     for _ in range(2):
-        curve = _curve(*_quantiles(kept, z), z, least)
+        low, middle, high = _quantiles(kept, z)
+        curve = _curve(low, middle, high, z, least)
         kept, z = smooth[np.abs(curve.deviations(smooth)) < TRIM], OUTER
     return *_quantiles(kept, OUTER), len(kept), least, step, heap
 
