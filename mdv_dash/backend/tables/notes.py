@@ -22,10 +22,6 @@ def lines_named(lines: Sequence[int] | Ints) -> str:
     return f"{'line' if len(lines) == 1 else 'lines'} {listed(list(lines))}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def column_notes(columns: list[Column]) -> list[str]:
     used = [column for column in columns if column.role not in (Role.ID, Role.LABEL, Role.KNOWN)]
     lists = {
