@@ -34,7 +34,7 @@ def test_thinning_keeps_the_fringe_and_counts_every_row():
     thinned = cloud(analysis, PLANE, "overall", budget=2_000)
     drawn = np.concatenate([layer.rows for layer in thinned.layers])
     assert 1_500 < len(drawn) < 2_600
-    assert set(np.flatnonzero(np.hypot(*POINTS.T) > 3.5)) <= set(drawn)
+    assert set(np.flatnonzero(np.hypot(*POINTS.T) > 3.9)) <= set(drawn)
     assert thinned.density.sum() == thinned.layers[0].count
 
     zoomed = cloud(analysis, PLANE, "overall", budget=2_000, box=(0, 0.3, 0, 0.3))

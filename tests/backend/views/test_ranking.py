@@ -11,12 +11,14 @@ def analysis():
     return analyze(planted.assays())
 
 
-def test_sorting_agrees_with_pandas(analysis):
+def test_rows_sort_by_score_or_name(analysis):
     for ranking, column in (
         (Ranking(analysis), "overall"),
         (Ranking(analysis, sort="mdv", descending=True), "mdv"),
     ):
-        assert ranking.rows().tolist() == analysis.scores[column].sort_values(ascending=False).index.tolist()
+        assert analysis.scores[column][ranking.rows()].tolist() == sorted(
+            analysis.scores[column], reverse=True
+        )
     assert Ranking(analysis, sort="name").rows().tolist() == list(range(300))
 
 

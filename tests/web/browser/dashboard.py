@@ -28,6 +28,8 @@ PIXEL = """([id, row, from]) => {
 HOVERED = """([id, row]) =>
     document.querySelector(`#${id} .js-plotly-plot`)._hoverdata?.[0]?.customdata === row"""
 
+SETTLE_SECONDS = 0.14
+"""How long `SETTLED` watches an idle page."""
 SETTLED = """() => new Promise(done => {
     let calm = 0;
     const timer = setInterval(() => {
