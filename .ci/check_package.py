@@ -57,8 +57,8 @@ def check_serve(command: Path) -> None:
                 except OSError:
                     assert server.poll() is None and time.monotonic() < deadline, "The server did not start."
                     time.sleep(0.2)
-            # Dash answers any unknown path with its page, so only the content shows that assets are packed.
-            assert get("assets/style.css") == Path("clone/assets/style.css").read_bytes()
+            for asset in Path("clone/assets").glob("*.*"):
+                assert get(f"assets/{asset.name}") == asset.read_bytes(), asset.name
         finally:
             server.terminate()
 

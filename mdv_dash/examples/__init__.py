@@ -114,7 +114,7 @@ _ALL = (
         "“Scattered outliers”.",
         f"Generated after {_SLIDES}.",
         _PLANTED,
-        (Sight("One of the cluster", 400, ("a", "b")), Sight("One of the majority", 0, ("a", "b"))),
+        (Sight("One of the cluster", 400, ("a", "b")), Sight("One of the majority", 1, ("a", "b"))),
     ),
     Example(
         "scattered",
@@ -125,7 +125,7 @@ _ALL = (
         "nothing suggests one shared cause.",
         f"Generated after {_SLIDES}.",
         _PLANTED,
-        (Sight("One of the scattered", 400), Sight("One of the majority", 0)),
+        (Sight("One of the scattered", 400), Sight("One of the majority", 1)),
     ),
     Example(
         "gaussian",

@@ -11,9 +11,9 @@ from mdv_dash.backend.arrays import Floats
 def figure1() -> pd.DataFrame:
     """Fig. 1(a) of Hu and Sung: a uniform cluster, a micro-cluster of 15 and one lone point."""
     rng = np.random.default_rng(1)
-    cluster = rng.uniform(0, 10, (400, 2))
-    cluster[0] = 5, 5
-    return _planted(cluster, rng.uniform(0, 0.8, (15, 2)) + np.array([15, 8]), np.array([[-5.0, 1.0]]))
+    cluster = rng.uniform(20, 30, (400, 2))
+    cluster[0] = 25, 25
+    return _planted(cluster, rng.uniform([35, 28], [35.8, 28.8], (15, 2)), np.array([[15.0, 21.0]]))
 
 
 def gaussian() -> pd.DataFrame:
@@ -123,5 +123,5 @@ def _with_rare_class(table: pd.DataFrame, rare: pd.Series) -> pd.DataFrame:
 
 
 def _majority_and_cluster() -> tuple[Floats, Floats]:
-    rng = np.random.default_rng(4)
+    rng = np.random.default_rng(2)
     return rng.normal(size=(400, 5)), rng.normal([6, 6, 3, 0, 0], 0.7, (30, 5))
