@@ -109,7 +109,7 @@ def _measure(line: int, cells: list[str], numeric: list[int], ids: set[tuple[int
         sum(map(bool, cells)),
         len(under) - len(others),
         words,
-        bool(ids & _id_shapes(cells, numeric)),
+        bool(ids and ids & _id_shapes(cells, numeric)),
     )
 
 

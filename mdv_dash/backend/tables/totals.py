@@ -14,6 +14,7 @@ from mdv_dash.backend.tables.spellings import is_word
 from mdv_dash.backend.tables.table import as_text
 
 _MOST_ROWS = 8
+_LONG = 10_000
 _TOTAL = re.compile(
     r"(grand |sub|column |overall )?(totals?|totale|totaal|totalt|sums?|summe|summa|suma|somme|gesamt\w*"
     r"|insgesamt|razem|итого|合計|合计|σ|∑)\b.{0,20}"
@@ -77,6 +78,9 @@ def _could_be_total(above: Floats, cell: float) -> bool:
 
 def _is_bare_total(columns: list[Floats]) -> bool:
     """A last row with no label that equals the sums of most columns."""
+    # The sum of a long column dwarfs its cells, so a look at the last of them spares adding it up.
+    if all(len(c) > _LONG and not abs(c[-1]) > np.nanmax(np.abs(c[-_LONG:-1]), initial=0) for c in columns):
+        return False
     pairs = _pairs(columns, -1, -1)
     # In a column of one 1 and many zeros, another 1 is a sum by chance.
     sums = [(a, cell) for a, cell in pairs if cell and _is_near(a.sum(), cell) and np.count_nonzero(a) >= 3]

@@ -50,6 +50,11 @@ def test_a_label_under_numeric_ids_leaves_them_ids():
     assert (table.named("id"), len(table), table.columns["n"].unreadable) == (["n"], 30, {})
 
 
+def test_a_long_table_with_an_unlabelled_total():
+    values = np.random.default_rng(0).normal(size=(20_000, 2))
+    assert len(read_table(values)) == len(read_table(np.vstack([values, values.sum(axis=0)]))) == 20_000
+
+
 def test_chance_makes_no_totals():
     rng = np.random.default_rng(0)
     for _ in range(150):
