@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import gc
 import os
 import signal
 import sys
@@ -42,9 +43,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Keep the garbage collector off what imports create: it would rescan it all, now and during clicks."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+
+
 def _serve(args: argparse.Namespace) -> None:
-    from mdv_dash.web.server import Serving, data_folder, serve
-    from mdv_dash.workspace.workspace import Workspace
+    with _loading():
+        from mdv_dash.web.server import Serving, data_folder, serve
+        from mdv_dash.workspace.workspace import Workspace
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     workspace = Workspace(args.data_dir or data_folder(), args.jobs, args.n_jobs, args.scheduler)
@@ -53,14 +64,16 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _score(args: argparse.Namespace) -> None:
-    from mdv_dash.export.table import write_csv, write_excel
+    with _loading():
+        from mdv_dash.export.table import write_csv, write_excel
 
     write = write_excel if args.output and args.output.suffix.lower() == ".xlsx" else write_csv
     _analyse_and_write(args, lambda analysis, file: write(analysis, file, also=args.also))
 
 
 def _report(args: argparse.Namespace) -> None:
-    from mdv_dash.export.report import write_report
+    with _loading():
+        from mdv_dash.export.report import write_report
 
     _analyse_and_write(args, write_report)
 

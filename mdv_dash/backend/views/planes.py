@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.decomposition import PCA
+from sklearn.utils.extmath import randomized_svd
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
@@ -127,6 +127,6 @@ def _column(analysis: Analysis, name: str) -> Axis:
 def _components(analysis: Analysis) -> tuple[Axis, Axis]:
     points = analysis.space.points
     # One wild cell would otherwise own a component, and flatten everything else.
-    pca = PCA(2, random_state=0).fit(np.arcsinh(points[:: len(points) // PCA_ROWS + 1]))
-    first, second = pca.components_ @ points.T
+    sample = np.arcsinh(points[:: len(points) // PCA_ROWS + 1])
+    first, second = randomized_svd(sample - sample.mean(axis=0), 2, random_state=0)[2] @ points.T
     return Axis.of_values("Principal component 1", first), Axis.of_values("Principal component 2", second)
