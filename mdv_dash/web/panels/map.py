@@ -58,6 +58,8 @@ def register(page: Page) -> None:
         focus, current = view.focus, view.state["aim"]
         if ctx.triggered_id in ("x-column", "y-column"):
             mode = "columns"
+            if x == y and not isinstance(focus.axes, str):  # Choosing the other axis's column swaps the two.
+                x, y = focus.axes[-1], focus.axes[0]
         # An ordinary row has no reason to show, so the map stays where it is.
         if mode == "best" and current and ctx.triggered_id == "shown" and not focus.why.is_outlier:
             return (no_update,) * 4
