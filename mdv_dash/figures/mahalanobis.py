@@ -17,13 +17,13 @@ def draw_mahalanobis(cloud: Cloud, row: int | None, masked: int, swamped: int) -
         "fillcolor": theme.faint(theme.ORANGE, 0.1),
     }
     for name, count, x, y, anchors in (
-        ("masked", masked, left, top, {"xanchor": "left", "yanchor": "top"}),
-        ("swamped", swamped, right, bottom, {"xanchor": "right", "yanchor": "bottom"}),
+        ("<br>masked", masked, left, top, {"xanchor": "left", "yanchor": "top"}),
+        (" swamped", swamped, right, bottom, {"xanchor": "right", "yanchor": "bottom"}),
     ):
         if count:
             layout["shapes"].append(shade | crossing | {"x1": x, "y1": y})
             layout["annotations"].append(
-                theme.label(f"{count:,}<br>{name}", x, y, align=anchors["xanchor"], **anchors)
+                theme.label(f"{count:,}{name}", x, y, align=anchors["xanchor"], **anchors)
             )
     ends = [left, right]
     figure["data"].insert(

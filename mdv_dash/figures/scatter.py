@@ -6,7 +6,6 @@ import numpy as np
 
 from mdv_dash.backend.views.cloud import Cloud, Layer
 from mdv_dash.backend.views.plane import Axis
-from mdv_dash.backend.wording import number
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
@@ -37,23 +36,15 @@ def draw_with_cutoffs(cloud: Cloud, row: int | None, *, small: bool = False) -> 
     for cutoff in cloud.plane.x.lines:
         at = float(cloud.plane.x.place(cutoff))
         shapes.append(theme.rule("x", at))
-        labels.append(theme.label(f"cutoff {_short(cutoff)}", at, 1, yref="paper", yanchor="bottom"))
+        labels.append(theme.label(f"cutoff {theme.short(cutoff)}", at, 1, yref="paper", yanchor="bottom"))
     for cutoff in cloud.plane.y.lines:
         at = float(cloud.plane.y.place(cutoff))
         shapes.append(theme.rule("y", at))
         labels.append(
-            theme.label(f"cutoff<br>{_short(cutoff)}", 1, at, xref="paper", xanchor="left", align="left")
+            theme.label(f"cutoff<br>{theme.short(cutoff)}", 1, at, xref="paper", xanchor="left", align="left")
         )
     legend = theme.LEGEND | {"y": 1.07 if cloud.plane.x.lines else 1}
     return draw_cloud(cloud, row, small=small, shapes=shapes, annotations=labels, legend=legend)
-
-
-def _short(value: float) -> str:
-    return number(value) if abs(value) < 1e4 else _scientific(value, 2)
-
-
-def _scientific(value: float, digits: int) -> str:
-    return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
 
 
 def ring(x: Any, y: Any) -> dict[str, Any]:
@@ -112,7 +103,7 @@ def _axis(axis: Axis, low: float, high: float) -> dict[str, Any]:
     if axis.bend is None:
         return theme.axis(axis.title, range=[low, high], nticks=MOST_TICKS + 2)
     ticks = _round_values(axis, low, high)
-    labels = [f"{tick:,.10g}" if abs(tick) < 1e6 else _scientific(tick, 6) for tick in ticks]
+    labels = [f"{tick:,.10g}" if abs(tick) < 1e6 else theme.scientific(tick, 6) for tick in ticks]
     return theme.axis(axis.title, range=[low, high], tickvals=axis.place(ticks).tolist(), ticktext=labels)
 
 

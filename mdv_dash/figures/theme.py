@@ -5,6 +5,7 @@ import textwrap
 from typing import Any
 
 from mdv_dash.backend.views.cloud import FLAGGED, NOT_FLAGGED, POPULATION
+from mdv_dash.backend.wording import number
 
 Figure = dict[str, Any]
 
@@ -51,6 +52,15 @@ def literal(text: str, width: int = 60) -> str:
     """Users' text, cut to `width`, made inert: Plotly would render tags and expand %{...}."""
     text = text if len(text) <= width else text[: width - 1] + "…"
     return html.escape(text, quote=False).replace("%", "&#37;")
+
+
+def short(value: float) -> str:
+    """A number in at most six characters or so."""
+    return number(value) if abs(value) < 1e4 else scientific(value, 2)
+
+
+def scientific(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
 
 
 def faint(colour: str, opacity: float) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.explain import ScaleReading
-from mdv_dash.backend.wording import number
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
@@ -29,7 +28,7 @@ def draw_volume(reading: ScaleReading) -> Figure:
         return (10**logs if linear else logs).tolist()
 
     x = k.tolist()
-    readings = [f"k = {at:,} · V is {number(z)} σ from μ" for at, z in zip(x, profile["z"], strict=True)]
+    readings = [f"k = {at:,} · V is {theme.short(z)} σ from μ" for at, z in zip(x, profile["z"], strict=True)]
     skip = {"hoverinfo": "skip"}
     data = [
         theme.line(x, height(mu), "μ, its neighbours", theme.BLUE, legendrank=2, **skip),
@@ -71,7 +70,7 @@ def _power_axis(logs: Floats) -> dict[str, Any]:
 def _landmarks(reading: ScaleReading, wide: bool) -> dict[str, Any]:
     """Lines at the jump and the peak, named above the plot."""
     k, z = reading.profile["k"].to_numpy(), reading.profile["z"].to_numpy()
-    marks = [(reading.peak_k, f"peak: {number(z.max(), 2)} σ at k = {reading.peak_k:,}")]
+    marks = [(reading.peak_k, f"peak: {theme.short(z.max())} σ at k = {reading.peak_k:,}")]
     if reading.jump_k is not None and k[0] < reading.jump_k <= k[-1]:
         marks = sorted([*marks, (reading.jump_k, f"jump at k = {reading.jump_k:,}")])
     lines = [theme.rule("x", scale) for scale, _ in marks]

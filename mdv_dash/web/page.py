@@ -1,10 +1,11 @@
 """What the panels share: the state of the workspace page, handed to their callbacks as a `View`."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, set_props
+from dash import Dash, Input, Output, State, dcc, no_update, set_props
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.focus import Focus, refusal
@@ -12,6 +13,7 @@ from mdv_dash.workspace.workspace import Workspace
 
 STATE = {
     "analysis": "its id",
+    "results": "the run that the page was drawn from",
     "row": "the selected row",
     "shown": "the row whose reason is on screen; slower panels follow this, so they never delay it",
     "whole": "whether the row's whole group is selected",
@@ -34,6 +36,15 @@ def put(name: str, value: Any) -> None:
     set_props(name, {"data": value})
 
 
+def touch(name: str) -> None:
+    """Set off whatever follows a store."""
+    put(name, time.time())
+
+
+def open_analysis(id: str) -> None:
+    put("open", {"analysis": id, "at": time.time()})
+
+
 def notify(message: str) -> None:
     set_props("message", {"hidden": False})
     set_props("message-text", {"children": message})
@@ -54,12 +65,10 @@ class View:
 
     @property
     def focus(self) -> Focus:
-        state, analysis = self.state, self.analysis
+        state = self.state
         axes = state["aim"]["axes"] if state["aim"] else "components"
-        # Another browser may have run the analysis again with fewer rows.
-        row = min(state["row"], len(analysis.table) - 1)
         axes = axes if isinstance(axes, str) else tuple(axes)
-        return Focus(analysis, row, state["scored"], axes, state["against"], state["column"])
+        return Focus(self.analysis, state["row"], state["scored"], axes, state["against"], state["column"])
 
     @property
     def selection(self) -> list[int]:
@@ -87,10 +96,15 @@ class Page:
         inputs = [state, *(item for item in wiring if not isinstance(item, Output))]
 
         def register(function: Callable[..., Any]) -> Callable[..., Any]:
+            def answer(state: dict[str, Any], *values: Any) -> Any:
+                if self.workspace.store.record(state["analysis"]).results == state["results"]:
+                    return function(View(self.workspace, state), *values)
+                # It was run again in another window, so this page's rows may be other rows now.
+                open_analysis(state["analysis"])
+                return no_update if outputs else None
+
             shape = {"output": outputs[0] if len(outputs) == 1 else outputs} if outputs else {}
-            self.app.callback(**shape, inputs=inputs, prevent_initial_call=not initial)(
-                lambda state, *values: function(View(self.workspace, state), *values)
-            )
+            self.app.callback(**shape, inputs=inputs, prevent_initial_call=not initial)(answer)
             return function
 
         return register

@@ -26,6 +26,7 @@ from mdv_dash.web.guard import Access, is_loopback
 from mdv_dash.workspace.workspace import Workspace
 
 REQUEST_THREADS = 24
+CONNECTIONS = 300  # Each browser keeps six open.
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def serve(workspace: Workspace, options: Serving, file: Path | None, settings: S
             port=options.port,
             url_prefix=prefix,
             threads=REQUEST_THREADS,
+            connection_limit=CONNECTIONS,
             max_request_body_size=MAX_BYTES + 1,
             clear_untrusted_proxy_headers=False,
         )

@@ -59,7 +59,14 @@ def _workspace(page: Page, record: Record, wanted_row: str) -> Component:
     left = [intro.layout(record, analysis), explorer.layout(analysis), ranking.layout(record, analysis)]
     return html.Div(
         [
-            *stores(analysis=record.id, row=selected, scored="overall", tab="map", against="mdv"),
+            *stores(
+                analysis=record.id,
+                results=record.results,
+                row=selected,
+                scored="overall",
+                tab="map",
+                against="mdv",
+            ),
             *linked.layout(),
             *header.layout(page, record, analysis),
             html.Main(

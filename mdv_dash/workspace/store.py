@@ -65,6 +65,10 @@ class Store:
         self._lock = RLock()
         with writing():
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            # Half an upload, left by a kill, belongs to no analysis, so nobody could delete it.
+            for draft in self.folder.glob("*/.upload.*"):
+                if time.time() - draft.stat().st_mtime > 3600:
+                    draft.unlink()
 
     def create(
         self, name: str, owner: str, upload: IO[bytes], settings: Settings, example: str | None

@@ -33,7 +33,8 @@ class Workspace:
     def __init__(
         self, folder: Path, jobs: int = 2, n_jobs: int | None = None, scheduler: str | None = None
     ) -> None:
-        self.store = Store(folder)
+        with workers(n_jobs, scheduler):  # A wrong address should fail now, not at the first upload.
+            self.store = Store(folder)
         self.jobs = Jobs(jobs)
         self._workers = (n_jobs, scheduler)
         self._open: LRUCache[str, Analysis] = LRUCache(OPEN_CELLS, getsizeof=_weight)

@@ -9,15 +9,22 @@ import psutil
 import requests
 
 from mdv_dash.web.page import STATE
+from mdv_dash.workspace.store import Store
 from tests import planted
 from tests.web.browser.dashboard import Server
 
 USERS, ROUNDS = 10, 11
 
 
-def click(session, url, wiring, id, row):
+def click(session, url, wiring, id, results, row):
     """The request that a browser makes when a row is selected."""
-    state = dict.fromkeys(STATE) | {"analysis": id, "row": row, "scored": "overall", "against": "mdv"}
+    state = dict.fromkeys(STATE) | {
+        "analysis": id,
+        "results": results,
+        "row": row,
+        "scored": "overall",
+        "against": "mdv",
+    }
     outputs = [
         dict(zip(("id", "property"), name.split("."), strict=True))
         for name in wiring["output"].strip(".").split("...")
@@ -32,7 +39,8 @@ def click(session, url, wiring, id, row):
     return response.json()["response"]["row-title"]["children"]
 
 
-def work(url, wiring, name):
+def work(server, wiring, name):
+    url = server.url
     table = planted.assays()
     table["Sample"] = name + table["Sample"]
     with requests.Session() as session:
@@ -44,8 +52,9 @@ def work(url, wiring, name):
                 break
             time.sleep(0.2)
         assert pd.read_csv(io.BytesIO(export.content))["Sample"].equals(table["Sample"])
-        assert click(session, url, wiring, id, planted.EXTREME) == f"{name}S-0007 · extreme value"
-        assert click(session, url, wiring, id, 0) == f"{name}S-0000 · ordinary"
+        results = Store(server.folder).record(id).results
+        assert click(session, url, wiring, id, results, planted.EXTREME) == f"{name}S-0007 · extreme value"
+        assert click(session, url, wiring, id, results, 0) == f"{name}S-0000 · ordinary"
 
 
 def test_ten_users_at_once_get_their_own_data_and_memory_levels_off(tmp_path):
@@ -55,7 +64,7 @@ def test_ten_users_at_once_get_their_own_data_and_memory_levels_off(tmp_path):
         wiring = next(callback for callback in callbacks if "row-reason" in callback["output"])
         memory = []
         for turn in range(ROUNDS):
-            for done in [users.submit(work, server.url, wiring, f"u{user}t{turn}") for user in range(USERS)]:
+            for done in [users.submit(work, server, wiring, f"u{user}t{turn}") for user in range(USERS)]:
                 done.result()
             memory.append(psutil.Process(server.process.pid).memory_info().rss)
     assert memory[-1] < 1.1 * memory[ROUNDS // 2]

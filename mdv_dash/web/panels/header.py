@@ -58,8 +58,8 @@ def register(page: Page) -> None:
 
     @page.callback(Input("use-log", "n_clicks"), initial=False)
     def use_log_scale(view: View, _: int) -> None:
-        view.workspace.change(view.id, log=(*view.analysis.settings.log, *_unlogged(view.analysis)))
-        job.watch_analysis(view.id)
+        log = (*view.analysis.settings.log, *_unlogged(view.analysis))
+        job.open_after(view.id, view.workspace.change(view.id, log=log))
 
 
 def _unlogged(analysis: Analysis) -> list[str]:

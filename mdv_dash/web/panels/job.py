@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from mdv_dash.backend.tables.limits import MAX_BYTES, TOO_LARGE
 from mdv_dash.backend.views.focus import is_quick
-from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.page import Page, View, open_analysis, put, touch
 from mdv_dash.web.parts import attributes, button
 from mdv_dash.workspace.jobs import Job
 from mdv_dash.workspace.store import Missing, Record
@@ -40,6 +40,13 @@ def layout() -> Component:
 def watch_analysis(id: str) -> None:
     """Follow an analysis, and open it when it is ready."""
     put("watched", {"analysis": id, "at": time.time()})
+
+
+def open_after(id: str, job: Job | None) -> None:
+    if job:
+        watch_analysis(id)
+    else:
+        open_analysis(id)
 
 
 def watch(job: Job, then: dict[str, Any]) -> None:
@@ -83,7 +90,7 @@ def register(page: Page) -> None:
             place = workspace.jobs.place_in_queue(job)
             status = f"Waiting in the queue, place {place}" if place else f"{job.label} · {job.fraction:.0%}"
             _show(job.title, status, "job-cancel", fraction=job.fraction)
-            put("job-polled", time.time())
+            touch("job-polled")
         elif "analysis" in subject:
             try:
                 _conclude(job, workspace.store.record(subject["analysis"]))
@@ -132,9 +139,9 @@ def _conclude(job: Job | None, record: Record) -> None:
     else:
         _hide()
         if not (job and job.cancelled):
-            put("open", {"analysis": record.id, "at": time.time()})
+            open_analysis(record.id)
         return
-    put("job-ended", time.time())
+    touch("job-ended")
 
 
 def _show(title: str, status: str, *buttons: str, fraction: float | None = None) -> None:

@@ -22,7 +22,7 @@ COLUMNS = [
         "width": 52,
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
-    {"field": "name", "headerName": "Row", "flex": 2, "minWidth": 70},
+    {"field": "name", "headerName": "Row", "flex": 2, "minWidth": 90},
     {"field": "score", "width": 92, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
     {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
     {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},

@@ -1,6 +1,5 @@
 """Marks and notes, and running again without the confirmed rows."""
 
-import time
 from typing import Any
 
 from dash import Input, Output, ctx, dcc, html
@@ -8,7 +7,7 @@ from dash.development.base_component import Component
 
 from mdv_dash.backend.views.ranking import MARKS, lines_marked
 from mdv_dash.backend.wording import count
-from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.page import Page, View, touch
 from mdv_dash.web.panels import job
 from mdv_dash.web.parts import button, field
 
@@ -61,7 +60,7 @@ def register(page: Page) -> None:
         lines = view.analysis.table.lines[rows].tolist()
         already = set(lines) <= set(lines_marked(view.workspace.marks(view.id), mark))
         view.workspace.mark(view.id, rows, mark="" if already else mark)
-        put("marked", time.time())
+        touch("marked")
 
     @page.callback(Input("noted", "data"), initial=False)
     def save_note(view: View, noted: dict[str, Any]) -> None:
@@ -93,5 +92,4 @@ def _confirmed(view: View) -> list[int]:
 
 
 def _run_without(view: View, lines: list[int]) -> None:
-    view.workspace.change(view.id, exclude=lines)
-    job.watch_analysis(view.id)
+    job.open_after(view.id, view.workspace.change(view.id, exclude=lines))

@@ -1,6 +1,5 @@
 """The selected row: its reason and its three plots, all from one request."""
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from mdv_dash.backend.settings import ESTIMATORS
 from mdv_dash.backend.wording import number
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
 from mdv_dash.web.linked import zoom_of
-from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.page import Page, View, touch
 from mdv_dash.web.panels import review
 from mdv_dash.web.parts import CHOSEN, attributes, button, choice, field, graph_id, plot_section
 
@@ -80,7 +79,7 @@ def register(page: Page) -> None:
     @page.callback(Input("estimator", CHOSEN), initial=False)
     def change_estimator(view: View, estimator: str) -> None:
         view.workspace.change(view.id, estimator=estimator)
-        put("judged", time.time())
+        touch("judged")
 
     page.in_browser("row => mdv.rowChanged(row)", Input("row", "data"), Input("shown", "data"))
     page.in_browser("place => mdv.pointAt(Number(place))", Input("scale", "value"), initial=False)

@@ -1,6 +1,5 @@
 """The Scores tab: score against rank, and a cutoff that can be dragged or typed."""
 
-import time
 from typing import Any
 
 from dash import Input, Output, State, ctx, dcc, html
@@ -10,7 +9,7 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.backend.views.planes import score_plane
 from mdv_dash.web.linked import large_plot
-from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.page import Page, View, touch
 from mdv_dash.web.parts import button, field, graph, how_to_read, typed_number
 
 
@@ -63,4 +62,4 @@ def register(page: Page) -> None:
                 "detector_cutoffs": {name: value for name, value in cutoffs.items() if value is not None}
             }
         view.workspace.change(view.id, **changes)
-        put("judged", time.time())
+        touch("judged")

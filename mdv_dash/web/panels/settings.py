@@ -1,6 +1,5 @@
 """“Data & settings”: a preview, every assumption made, and a way to change each."""
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from mdv_dash.backend.errors import MDVDashError, SettingsError
 from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, Role, Settings
 from mdv_dash.backend.tables import Column, Table, read_table
 from mdv_dash.backend.tables.table import as_text
-from mdv_dash.web.page import Page, put
+from mdv_dash.web.page import Page, touch
 from mdv_dash.web.panels import job
 from mdv_dash.web.parts import CHOSEN, GRID_THEME, attributes, button, choice, field, typed_number
 
@@ -95,11 +94,8 @@ def register(page: Page) -> None:
             started = workspace.apply(id, _entered(workspace.store.record(id).settings, entries, grids))
         except MDVDashError as error:
             return str(error)
-        put("applied", time.time())
-        if started:
-            job.watch_analysis(id)
-        else:
-            put("open", {"analysis": id, "at": time.time()})
+        touch("applied")
+        job.open_after(id, started)
         return ""
 
 

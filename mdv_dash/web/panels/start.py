@@ -38,7 +38,8 @@ def register(page: Page) -> None:
     @page.app.callback(Input({"example": ALL}, "n_clicks"), prevent_initial_call=True)
     def open_example(clicks: list[int | None]) -> None:
         if any(clicks):
-            job.watch_analysis(page.workspace.add_example(ctx.triggered_id["example"], browser()))
+            id = page.workspace.add_example(ctx.triggered_id["example"], browser())
+            job.open_after(id, None if page.workspace.store.record(id).results else page.workspace.job(id))
 
     @page.app.callback(
         Output("earlier", "children"),

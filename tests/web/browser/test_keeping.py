@@ -76,6 +76,20 @@ def test_each_browser_lists_its_own_analyses_and_links_open_for_anyone(assays, a
     expect(other["message"]).to_contain_text("deleted")
 
 
+def test_a_window_left_behind_by_a_new_run_catches_up_and_marks_nothing(assays, visit, server):
+    other = visit(server.url)
+    other.page.goto(assays.page.url)
+    other.arrive()
+    assays.press("Confirm")
+    assays.press("Run again without the 1 confirmed row")
+    expect(assays["facts"]).to_contain_text("299 rows")
+    other["dismissed"].click()
+    expect(other["facts"]).to_contain_text("299 rows")
+    other.arrive()
+    other.choose("mark-filter", "Dismissed")
+    assert other.listed("name") == []
+
+
 def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
     slow = tmp_path / "slow.parquet"
     pd.DataFrame(np.random.default_rng(0).normal(size=(300_000, 16))).add_prefix("m").to_parquet(slow)
