@@ -75,7 +75,7 @@ def _variogram(focus: Focus) -> Figure:
 
 def _mahalanobis_caption(focus: Focus) -> str:
     view, caption = distances.mahalanobis(focus.analysis), focus.why.distance_caption
-    if view.masked[focus.row] and focus.why.is_outlier:
+    if view.masked[focus.row]:
         return f"{caption} The classical fit masks it."
     return f"{caption} The classical fit swamps it." if view.swamped[focus.row] else caption
 

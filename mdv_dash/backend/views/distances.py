@@ -24,9 +24,9 @@ class Mahalanobis:
     classical_cutoff: float
     robust_cutoff: float
     masked: Bools
-    """Beyond the robust cutoff alone: outliers that pulled the classical estimate towards themselves."""
+    """Unusual rows beyond the robust cutoff alone: they pulled the classical estimate towards themselves."""
     swamped: Bools
-    """Beyond the classical cutoff alone: ordinary rows that it was pulled away from."""
+    """Ordinary rows beyond the classical cutoff alone: unusual ones pulled it away from them."""
     notes: list[str]
 
 
@@ -57,8 +57,8 @@ def mahalanobis(analysis: Analysis) -> Mahalanobis:
         robust=robust.scores,
         classical_cutoff=classical.cutoff,
         robust_cutoff=robust.cutoff,
-        masked=far & ~flagged,
-        swamped=flagged & ~far,
+        masked=far & ~flagged & analysis.is_outlier,
+        swamped=flagged & ~far & ~analysis.is_outlier & analysis.is_outlier.any(),
         notes=analysis.space.robust(analysis.settings.estimator).notes,
     )
 
