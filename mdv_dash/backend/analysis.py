@@ -47,15 +47,15 @@ def analyze(
     """
     settings = _changed(settings or Settings(), changes, [field.name for field in fields(Settings)])
     with workers(n_jobs):
-        with progress.stage(0, 0.06, "Reading the table"):
+        with progress.stage(0, 0.05, "Reading the table"):
             table = source if isinstance(source, Table) else read_table(source, settings)
-        with progress.stage(0.06, 0.1, "Scaling the columns"):
+        with progress.stage(0.05, 0.07, "Scaling the columns"):
             space = Space(table, settings)
-        with progress.stage(0.1, 0.78, "Measuring every scale"):
+        with progress.stage(0.07, 0.88, "Measuring every scale"):
             Analysis.run(space, "mdv")
-        with progress.stage(0.78, 0.96, "Judging the rows"):
+        with progress.stage(0.88, 0.98, "Judging the rows"):
             Analysis.run(space, "overall")
-        with progress.stage(0.96, 1, "Fitting the majority"):
+        with progress.stage(0.98, 1, "Fitting the majority"):
             Analysis.run(space, "robust_distance")
     return Analysis(space)
 

@@ -53,7 +53,7 @@ class Space:
         """Rows without any measurement."""
         self._note_preparation()
         with progress.stage(0.5, 1):
-            fill_blanks(self.points)
+            self._fill_blanks()
         self.points.flags.writeable = False
 
     def __len__(self) -> int:
@@ -155,6 +155,16 @@ class Space:
                 f"({few:,} in all)."
             )
         return np.argsort(np.argsort(-sizes, kind="stable"))[codes]
+
+    def _fill_blanks(self) -> None:
+        if self.settings.scaling != "none" or not self.blank.any():
+            fill_blanks(self.points)
+            return
+        scales = [Scale.fit(column, "robust", False, None) for column in self.points.T]
+        scaled = np.column_stack([s.forward(c) for s, c in zip(scales, self.points.T, strict=True)])
+        fill_blanks(scaled.clip(-FARTHEST, FARTHEST, out=scaled))
+        for place, scale in enumerate(scales):
+            self.points[self.blank[:, place], place] = scale.back(scaled[self.blank[:, place], place])
 
     def _note_preparation(self) -> None:
         if logged := [name for name in self.columns if name in self.settings.log]:

@@ -17,6 +17,7 @@ TRIED = 5
 CAREFUL_STEPS = 3
 MARGIN = 0.3
 """How far below the cutoff a corrected row must end."""
+ACQUITTALS = 4
 DONORS = 5
 
 
@@ -74,43 +75,36 @@ class Judge:
 
     def blame(self, points: Floats, blank: Bools, plain: Bools) -> Blame:
         """For rows above the calibrated cutoff. The `plain` cells are at fault whatever the others are."""
-        before = self.best_fill(points, blank) if blank.any() else self.trial(points.copy())
+        state, blamed = self.trial(points.copy()), plain.copy()
+        if (rows := np.flatnonzero(blank.any(axis=1))).size:
+            _update(state, rows, self.best_fill(points[rows], blank[rows]))
         # A row that only a gap sets apart is mended when the gap is closed.
-        near = np.where(before.evidence > self.norm.cutoff, np.inf, before.away / 2)
-
-        def mended(trial: Trial, rows: Ints) -> Bools:
-            return (trial.evidence < self.norm.cutoff - MARGIN) & (trial.away < near[rows])
-
-        blamed, state = plain.copy(), before.take(np.arange(len(points)))
+        near = np.where(state.evidence > self.norm.cutoff, np.inf, state.away / 2)
         done = np.zeros(len(points), bool)
         if (rows := np.flatnonzero(plain.any(axis=1))).size:
             _update(state, rows, self.best_fill(points[rows], (blank | plain)[rows]))
-            done[rows] = mended(state.take(rows), rows)
+            done[rows] = self._mended(state.take(rows), near[rows])
         for step in range(points.shape[1]):
             if not (rows := np.flatnonzero(~done & ~(blank | blamed).all(axis=1))).size:
                 break
-            unknown = (blank | blamed)[rows]
-            ranked = np.argsort(
-                np.where(unknown, np.inf, -self._suspicion(state.points[rows])), kind="stable"
-            )
-            if step < CAREFUL_STEPS:
-                chosen, trial = self._best_column(points[rows], unknown, ranked[:, :TRIED])
-            else:
-                chosen = np.zeros_like(unknown)
-                np.put_along_axis(chosen, ranked[:, : int(1.5 ** (step + 1 - CAREFUL_STEPS))], True, axis=1)
-                trial = self.best_fill(points[rows], unknown | chosen)
-            blamed[rows] |= chosen & ~unknown
+            chosen, trial = self._next_cells(points[rows], state.points[rows], (blank | blamed)[rows], step)
+            blamed[rows] |= chosen
             _update(state, rows, trial)
-            done[rows] = mended(trial, rows)
+            done[rows] = self._mended(trial, near[rows])
 
-        # Acquit the cells that hardly moved, if the row is mended without them.
+        # Cells blamed on the way may prove innocent. Those that moved least are tried first.
         moved = np.abs(self.norm.deviations(state.points) - self.norm.deviations(points))
-        needed = blamed & (plain | (moved >= np.minimum(1, (moved * blamed).max(axis=1, keepdims=True) / 2)))
-        if (rows := np.flatnonzero((needed != blamed).any(axis=1))).size:
-            trial = self.best_fill(points[rows], (blank | needed)[rows])
-            enough = mended(trial, rows) | ~done[rows]
-            blamed[rows[enough]] = needed[rows[enough]]
-            _update(state, rows[enough], trial.take(enough))
+        doubted = blamed & ~plain
+        for step in range(ACQUITTALS):
+            if not (rows := np.flatnonzero(doubted.any(axis=1) & (blamed.sum(axis=1) > 1))).size:
+                break
+            least = np.where(doubted[rows], moved[rows], np.inf)
+            freed = least <= np.maximum(least.min(axis=1), 0 if step else 0.5)[:, None]
+            doubted[rows] &= ~freed
+            trial = self.best_fill(points[rows], (blank | blamed)[rows] & ~freed)
+            innocent = self._mended(trial, near[rows]) & (blamed[rows] & ~freed).any(axis=1)
+            blamed[rows[innocent]] &= ~freed[innocent]
+            _update(state, rows[innocent], trial.take(innocent))
         return Blame(blamed, state)
 
     def partners(self, point: Floats, column: int, usable: Bools) -> list[int]:
@@ -145,6 +139,18 @@ class Judge:
         room = np.partition(squared + squared[:, [column]], rank, axis=0)[rank]
         best = int(np.where(usable, room, -1).argmax())
         return [best] if room[best] > max(room[column], 0.1) else []
+
+    def _mended(self, trial: Trial, near: Floats) -> Bools:
+        return (trial.evidence < self.norm.cutoff - MARGIN) & (trial.away < near)
+
+    def _next_cells(self, points: Floats, mended: Floats, unknown: Bools, step: int) -> tuple[Bools, Trial]:
+        """At first the one cell that helps most; for a row that is out in many columns, ever more at once."""
+        ranked = np.argsort(np.where(unknown, np.inf, -self._suspicion(mended)), kind="stable")
+        if step < CAREFUL_STEPS:
+            return self._best_column(points, unknown, ranked[:, :TRIED])
+        chosen = np.zeros_like(unknown)
+        np.put_along_axis(chosen, ranked[:, : int(1.5 ** (step + 1 - CAREFUL_STEPS))], True, axis=1)
+        return chosen & ~unknown, self.best_fill(points, unknown | chosen)
 
     def _best_column(self, points: Floats, unknown: Bools, candidates: Ints) -> tuple[Bools, Trial]:
         (count, tried), width = candidates.shape, points.shape[1]

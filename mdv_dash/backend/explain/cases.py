@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 BATCH = 128
 FAR = 2.5
-CLEAR = 0.5
+CLEAR = 0.3
 """Just past the cutoff nearly any change makes a row ordinary, so no slip is sought below this margin."""
 
 
@@ -33,8 +33,9 @@ class Case:
     """Every column, the least typical first and the blank ones last."""
     expected: Floats
     """A point: the corrected row in the named columns, the typical value in the others."""
-    strained: bool
-    """Whether the way its values combine comes near the cutoff."""
+    evidence: float
+    tangled: bool
+    """Whether the evidence comes from how its values combine."""
     blamed: list[int] = field(default_factory=list)
     partners: list[int] = field(default_factory=list)
     """The columns from which the first blamed one is predicted."""
@@ -69,9 +70,9 @@ def _cases(analysis: "Analysis", rows: Ints, population: int) -> dict[int, Case]
     points, blank = space.points[rows], space.blank[rows]
     far = np.where(blank, -1, np.abs(judge.norm.deviations(points)))
     ranked, tests = np.argsort(-far, kind="stable"), judge.norm.test(points)
-    strained = tests.tangled & (tests.evidence > verdict.cutoff - 1) & ~blank.any(axis=1)
+    evidence, tangled = tests.evidence, tests.tangled & ~blank.any(axis=1)
     found = [
-        Case(row, judge, ranked[i], judge.typical.middle.copy(), bool(strained[i]))
+        Case(row, judge, ranked[i], judge.typical.middle.copy(), evidence[i], tangled[i])
         for i, row in enumerate(rows.tolist())
     ]
     # Mending one of twenty large values can just tip the score, but would be no true account of the row.
@@ -109,7 +110,7 @@ def _accuse(analysis: "Analysis", case: Case, blamed: Bools, corrected: Trial) -
     ):
         case.partners = judge.clearest_partner(point, case.blamed[0], usable)
     case.expected[case.named] = corrected.points[0, case.named]
-    if analysis.verdict.scores[row] > analysis.verdict.cutoff + CLEAR:
+    if case.evidence > analysis.verdict.cutoff + CLEAR:
         case.slip = find_slip(space, judge, row, case.blamed, case.partners[:5], corrected)
     if case.slip and not set(case.slip.undone) & set(case.blamed):
         # The slip shows which side of the relation is at fault.

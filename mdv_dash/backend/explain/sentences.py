@@ -56,7 +56,7 @@ def _faults(space: Space, cells: list[Cell], kind: int) -> tuple[list[str], str]
 
     opening = f"{first.column} is {quoted(space, first, first.observed)}"
     expected = f"{_given(space, partners)}, about {quoted(space, first, first.expected)} is expected"
-    if _within(first) or (kind != EXTREME and (partners or kind == BROKEN)):
+    if _within(first) or (kind != EXTREME and not others and (partners or kind == BROKEN)):
         sentences, side = [f"{opening}; {expected}."], "higher" if first.deviation > 0 else "lower"
         brief = f"{first.column} {side} than expected"
         if len(partners) == 1:
@@ -107,7 +107,7 @@ def _unremarkable(analysis: "Analysis", case: Case, cell: Cell) -> tuple[list[st
     )
     if flagged:
         return [detail], "no clear reason" if _within(cell) else direction(cell)
-    if case.strained:
+    if case.tangled and case.evidence > analysis.verdict.cutoff - 1:
         return [
             "Not unusual enough to flag, though its values do not fit together as well as most.",
             detail,

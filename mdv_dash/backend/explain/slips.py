@@ -32,7 +32,7 @@ CODES = {
 }
 FACTORS = (10, 100, 1000, 1_000_000)
 NEARER = 0.6
-AS_GOOD = 1.0
+AS_GOOD = 0.5
 """An undone slip may leave this much more evidence than the best correction does."""
 
 
@@ -61,8 +61,10 @@ def find_slip(
         for c, value in slip.undone.items():
             point[c] = np.nan_to_num(space.scales[c].forward(np.array(value), batch), nan=-FARTHEST)
     trials = judge.trial(points.clip(-FARTHEST, FARTHEST))
-    limit = min(max(corrected.evidence.item() + AS_GOOD, 2.3), judge.norm.cutoff - MARGIN)
+    limit = min(max(corrected.evidence.item() + AS_GOOD, 2.5), judge.norm.cutoff - MARGIN)
     passed = (trials.evidence < limit) & (trials.away < 2 * corrected.away + 0.5)
+    low, high = judge.ranges[[0, -1]] + np.outer([-0.3, 0.3], judge.typical.spread)
+    passed &= ((points == observed) | ((low <= points) & (points <= high))).all(axis=1)
     # Landing near the expected value is what tells a slip from a coincidence.
     expected = judge.norm.deviations(corrected.points[0])[blamed]
     before, after = (
@@ -97,14 +99,14 @@ def _candidates(
             f"With {names[first]} and {names[other]} swapped, the row would be ordinary.",
         )
     for column in blamed + partners if len(blamed) == 1 else []:
-        name, value, sizes = names[column], values[column], np.abs(usual[column])
+        name, value, sizes = names[column], float(values[column]), np.abs(usual[column])
         if not value or not sizes.any():
             continue
-        if partners or (usual[column][2:-2] * value < 0).all():
+        if partners or (np.sign(usual[column][2:-2]) == -np.sign(value)).all():
             advice = f"With the sign of {name} changed, the row would be ordinary."
             yield Slip({column: -value}, f"{name} sign", advice)
-        small, large = np.quantile(sizes[sizes > 0], [0.05, 0.9])
-        for factor in FACTORS:
+        small, large = np.quantile(sizes[sizes > 0], [0.05, 0.9]).tolist()
+        for factor in FACTORS if np.quantile(sizes, 0.05) > 0 else FACTORS[1:]:
             # In a column that spans such a factor anyway, dividing by it makes nearly anything ordinary.
             if large / small > factor and not (partners and np.ptp(np.sign(usual[column])) == 0):
                 continue

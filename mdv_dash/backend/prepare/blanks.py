@@ -68,7 +68,7 @@ def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Floats]:
     # Too few rows are whole, so the donors are completed first, each with a residual of normal size.
     noise, unknown = np.random.default_rng(0).normal(size=donors.shape), blank[rows]
     donors = np.where(unknown, noise, donors)
-    for _ in range(5):
+    for _ in range(5 if width < 200 else 2):
         tame = np.clip(donors, -4, 4)
         covariance = np.atleast_2d(np.cov(tame.T, bias=True))
         precision = _inverse(covariance, 0.01 + 0.1 * width / len(donors))

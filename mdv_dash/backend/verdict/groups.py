@@ -31,6 +31,7 @@ def set_apart(
         return scores, group, np.empty(0)
     cutoff, rows, curve = norms[0].cutoff, np.flatnonzero(suspect), norms[0].tails.cautious
     unit = (curve.points(np.ones(1)) - curve.points(-np.ones(1))) / 2
+    unit = np.maximum(unit, curve.spread)
     islands = find_islands(points, suspect, Curve(curve.centre, unit, np.zeros(1)))
     sizes = np.bincount(islands.of, copies[rows])
     many = sizes >= SMALLEST_GROUP

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.prepare.blanks import predict
 from mdv_dash.backend.verdict.core import Core, Identities
@@ -90,8 +91,10 @@ class Norm:
         # A column that hardly varies among the central rows must not make every other value look remote.
         rounding, heaped = tails.step**2 / 12, np.where(tails.heap > 0.5, tails.heap**2, 0)
         plain = Core.fit(linear, start, rounding + 1e-6)
+        progress.report(0.4)
         # With no allowance for rounding, the core sheds the rows that miss a total by a single unit.
         identities = Identities.fit(linear, Core.fit(linear, plain.distances(linear), heaped + 1e-10).rows)
+        progress.report(0.7)
         free = np.setdiff1d(np.arange(sample.shape[1]), identities.derived)
         straight = tails.straight.deviations(sample)[:, free]
         evened = Core.fit(straight, start, (np.maximum(rounding, heaped) + 1e-4)[free])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
@@ -14,7 +15,7 @@ from mdv_dash.backend.neighbors import canonical_order, copy_counts
 from mdv_dash.backend.space import Space
 from mdv_dash.backend.verdict.groups import set_apart
 from mdv_dash.backend.verdict.norm import Norm, Tests, evenly
-from mdv_dash.backend.verdict.populations import STRAY, find_populations
+from mdv_dash.backend.verdict.populations import find_populations
 
 KINDS = ("ordinary", "extreme value", "broken relation", "isolated", "small group")
 ORDINARY, EXTREME, BROKEN, ISOLATED, GROUP = range(5)
@@ -58,9 +59,14 @@ class Distinct(NamedTuple):
 
 def distinct_rows(space: Space) -> Distinct:
     def make() -> Distinct:
-        order = canonical_order(space.points)
+        keys = space.points
+        if space.blank.any():  # A filled row is no copy of the row it borrowed from.
+            keys = np.c_[
+                keys, pd.util.hash_pandas_object(pd.DataFrame(np.packbits(space.blank, axis=1)), index=False)
+            ]
+        order = canonical_order(keys)
         order = order[~space.empty[order]]
-        starts, copies = copy_counts(space.points[order])
+        starts, copies = copy_counts(keys[order])
         of = np.zeros(len(space), np.intp)
         of[order] = np.repeat(np.arange(len(starts)), copies)
         return Distinct(order[starts], copies, of)
@@ -79,13 +85,15 @@ def norms_of(space: Space) -> list[Norm]:
         sample = evenly(
             np.repeat(np.arange(len(rows)), np.minimum(copies, max(total - copies.max(), 1))), size
         )
-        labels = find_populations(space.points[rows[sample]])
-        norms = []
-        for population in np.unique(labels[labels != STRAY]):
+        with progress.stage(0, 0.3):
+            labels = find_populations(space.points[rows[sample]])
+        count, norms = labels.max() + 1, []
+        references = REFERENCES if len(rows) < SAMPLE else REFERENCES // 2
+        for population in range(count):
             own, counts = np.unique(sample[labels == population], return_counts=True)
             own = np.repeat(own, np.minimum(counts, max(10, 2 * np.sort(counts)[-2:][0])))
-            references = REFERENCES if len(rows) < SAMPLE else REFERENCES // 2
-            norms.append(Norm.fit(space.points[rows[own]], calibrated_cutoff(total, width), references))
+            with progress.stage(0.3 + 0.7 * population / count, 0.3 + 0.7 * (population + 1) / count):
+                norms.append(Norm.fit(space.points[rows[own]], calibrated_cutoff(total, width), references))
         return norms
 
     return space.cached("norms", make)
@@ -123,16 +131,16 @@ def _judge_block(norms: list[Norm], points: Floats, blank: Bools) -> tuple[np.nd
 
 
 def judge(space: Space) -> Verdict:
-    with progress.stage(0, 0.15):
+    with progress.stage(0, 0.3):
         rows, copies, of = distinct_rows(space)
         norms = norms_of(space)
     points, blank, cutoff = space.points[rows], space.blank[rows], norms[0].cutoff
-    with progress.stage(0.15, 0.7):
+    with progress.stage(0.3, 0.8):
         tasks = [(norms, points[start:stop], blank[start:stop]) for start, stop in spans(len(rows), BLOCK)]
         scores, evidence, kinds, population = map(
             np.concatenate, zip(*run_blocks(_judge_block, tasks), strict=True)
         )
-    with progress.stage(0.7, 1):
+    with progress.stage(0.8, 1):
         suspect = (np.maximum(scores, evidence) > cutoff - SUSPECT) | space.mdv.is_outlier_[rows]
         scores, group, gaps = set_apart(
             norms, points, copies, population, scores, suspect, blank.sum(axis=1) > 0
