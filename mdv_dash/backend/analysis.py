@@ -170,7 +170,9 @@ class Analysis:
         return f"<Analysis of {self.table.name!r}: {self.summary}>"
 
     def _repr_html_(self) -> str:
-        rows = np.argsort(-self.verdict.scores, kind="stable")[: min(10, self.is_outlier.sum())]
+        findings = np.flatnonzero(self.is_outlier & (self.group_of < 0))
+        findings = np.r_[findings, np.array([group.rows[0] for group in self.groups], int)]
+        rows = findings[np.argsort(-self.verdict.scores[findings], kind="stable")[:10]]
         top = {
             "row": self.table.row_names(rows),
             "score": self.verdict.scores[rows].round(1),

@@ -57,7 +57,12 @@ class Judge:
         tests, deviations = self.norm.test(points), self.norm.deviations(points)
         closest = self._squared_distances(deviations, np.ones(points.shape, bool)).argmin(axis=1)
         away = np.linalg.norm(deviations - self.known[closest], axis=1)
-        cost = np.maximum(tests.cell, 1) + tests.combination + np.maximum(tests.identity, 0) + 2 * away
+        cost = (
+            np.maximum(tests.cell, 1)
+            + np.maximum(tests.combination, 0.5)
+            + np.maximum(tests.identity, 0)
+            + 2 * away
+        )
         return Trial(points, tests.evidence, away, cost)
 
     def best_fill(self, points: Floats, unknown: Bools) -> Trial:
@@ -79,7 +84,7 @@ class Judge:
         if (rows := np.flatnonzero(blank.any(axis=1))).size:
             _update(state, rows, self.best_fill(points[rows], blank[rows]))
         # A row that only a gap sets apart is mended when the gap is closed.
-        near = np.where(state.evidence > self.norm.cutoff, np.inf, state.away / 2)
+        near = np.where(state.evidence > self.norm.cutoff, np.inf, state.away / 3)
         done = np.zeros(len(points), bool)
         if (rows := np.flatnonzero(plain.any(axis=1))).size:
             _update(state, rows, self.best_fill(points[rows], (blank | plain)[rows]))

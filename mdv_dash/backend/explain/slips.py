@@ -50,10 +50,17 @@ def find_slip(
     values, batch = space.values_of(row), space.batch_of(row)
     if len(blamed) > 2 and len(set(values[blamed])) > 1:
         return None
+    far = np.where(space.blank[row], 0, np.abs(judge.norm.deviations(space.points[row])))
+    suspects = [c for c in np.argsort(-far)[:3].tolist() if far[c] > 2 and c not in blamed]
     usual = {c: space.to_units(c, judge.ranges[:, c], row) for c in blamed + partners}
     if (code := _code(space, values, blamed, usual)) is not None:
         return code
-    if not (slips := list(_candidates(space, values, blamed, partners, usual))):
+    if not (
+        slips := [
+            *_swaps(space, values, blamed, partners, suspects),
+            *_misprints(space, values, blamed, partners, usual),
+        ]
+    ):
         return None
     observed = np.where(space.blank[row], corrected.points[0], space.points[row])
     points = np.tile(observed, (len(slips), 1))
@@ -87,19 +94,23 @@ def _code(space: Space, values: Floats, blamed: list[int], usual: dict[int, Floa
     return Slip(dict.fromkeys(blamed, np.nan), f"{name} is {value:g}", advice)
 
 
-def _candidates(
+def _swaps(
+    space: Space, values: Floats, blamed: list[int], partners: list[int], suspects: list[int]
+) -> Iterator[Slip]:
+    first = blamed[0]
+    for other in blamed[1:2] or (partners if len(partners) == 1 else []) + suspects:
+        both = f"{space.columns[first]} and {space.columns[other]} swapped"
+        yield Slip(
+            {first: values[other], other: values[first]}, both, f"With {both}, the row would be ordinary."
+        )
+
+
+def _misprints(
     space: Space, values: Floats, blamed: list[int], partners: list[int], usual: dict[int, Floats]
 ) -> Iterator[Slip]:
-    names = space.columns
-    first = blamed[0]
-    for other in blamed[1:2] or partners[: len(partners) == 1]:
-        yield Slip(
-            {first: values[other], other: values[first]},
-            f"{names[first]} and {names[other]} swapped",
-            f"With {names[first]} and {names[other]} swapped, the row would be ordinary.",
-        )
+    """A wrong sign or a misplaced decimal point in one cell."""
     for column in blamed + partners if len(blamed) == 1 else []:
-        name, value, sizes = names[column], float(values[column]), np.abs(usual[column])
+        name, value, sizes = space.columns[column], float(values[column]), np.abs(usual[column])
         if not value or not sizes.any():
             continue
         if partners or (np.sign(usual[column][2:-2]) == -np.sign(value)).all():

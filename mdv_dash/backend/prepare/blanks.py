@@ -23,17 +23,21 @@ def fill_blanks(points: Floats) -> None:
         return
     points[blank] = 0
     order = canonical_order(np.where(blank, np.inf, points))
-    donors, precision = _donors(points, blank, order)
+    with progress.stage(0, 0):
+        donors, far, precision = _donors(points, blank, order)
     empty = blank.sum(axis=1) == blank.shape[1]
-    points[empty] = donors[np.linspace(0, len(donors) - 1, empty.sum() + 2).astype(int)[1:-1]]
+    points[empty] = donors[~far][np.linspace(0, (~far).sum() - 1, empty.sum() + 2).astype(int)[1:-1]]
 
     rows = order[(blank.any(axis=1) & ~empty)[order]]
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
-        gaps = ~blank[block] @ (donors**2).T - 2 * points[block] @ donors.T
+        own = points[block]
+        gaps = ~blank[block] @ (donors**2).T - 2 * own @ donors.T + (own**2).sum(axis=1, keepdims=True)
+        # An outlier lends only to a row that is much more like it than like any other: one of its group.
+        gaps[:, far] = 4 * gaps[:, far] + 2
         # Rounded, so that ties between donors do not hang on the last digit.
-        nearest = donors[gaps.astype(np.float32).argmin(axis=1)]
-        points[block] = nearest + predict(points[block] - nearest, blank[block], precision)
+        nearest = donors[gaps.round(6).argmin(axis=1)]
+        points[block] = nearest + predict(own - nearest, blank[block], precision)
         progress.report(start / len(rows))
 
 
@@ -51,8 +55,8 @@ def predict(offsets: Floats, unknown: Bools, precision: Floats) -> Floats:
     return offsets
 
 
-def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Floats]:
-    """Rows to borrow from, and the inverse of their covariance."""
+def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Bools, Floats]:
+    """Rows to borrow from, which of them are outliers, and the inverse of their covariance."""
     width, counts = points.shape[1], blank.sum(axis=1)
     complete = order[counts[order] == 0]
     enough = len(complete) >= max(10, 5 * width) and len(complete) >= 0.02 * min(len(points), DONORS)
@@ -63,7 +67,7 @@ def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Floats]:
         fit = robust_fit(donors)
         precision = _inverse(fit.covariance, 1e-10)
         far = fit.is_outlier if fit.is_outlier.mean() < 0.1 else _remote(donors)
-        return donors[~far], precision
+        return donors, far, precision
 
     # Too few rows are whole, so the donors are completed first, each with a residual of normal size.
     noise, unknown = np.random.default_rng(0).normal(size=donors.shape), blank[rows]
@@ -74,7 +78,7 @@ def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Floats]:
         precision = _inverse(covariance, 0.01 + 0.1 * width / len(donors))
         drawn = tame.mean(axis=0) + 0.8 * noise @ np.linalg.cholesky(np.linalg.inv(precision)).T
         donors = np.where(unknown, drawn + predict(tame - drawn, unknown, precision), donors)
-    return donors[~_remote(donors)], precision
+    return donors, _remote(donors), precision
 
 
 def _remote(donors: Floats) -> Bools:

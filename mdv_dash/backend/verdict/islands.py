@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.neighbors import nearest
 from mdv_dash.backend.verdict.norm import evenly
@@ -40,15 +41,18 @@ def find_islands(points: Floats, suspect: Bools, scale: Curve) -> Islands:
     """`points` are distinct and in canonical order. Distances are taken on `scale`."""
     rows, others = np.flatnonzero(suspect), evenly(np.flatnonzero(~suspect), OTHERS)
     mine, theirs = scale.deviations(points[rows]), scale.deviations(points[others])
-    to_others = nearest(theirs, min(SPACING, len(others)), mine)
+    with progress.stage(0, 0.4):
+        to_others = nearest(theirs, min(SPACING, len(others)), mine)
     away, shore = to_others.distances[:, 0], others[to_others.indices[:, 0]]
     labels: Ints = np.arange(len(rows))
     gap, sparse = away, np.zeros(len(rows))
     if len(rows) > 1:
-        among = nearest(mine, min(LINKS, len(rows) - 1))
+        with progress.stage(0.4, 0.8):
+            among = nearest(mine, min(LINKS, len(rows) - 1))
         linked = among.distances < LINK * np.minimum(away[:, None], away[among.indices])
         labels = components(len(rows), np.nonzero(linked)[0], among.indices[linked])
-        labels = _join_pieces(mine, labels, away)
+        with progress.stage(0.8, 0.8):
+            labels = _join_pieces(mine, labels, away)
         foreign = np.where(labels[among.indices] != labels[:, None], among.distances, np.inf)
         each = np.arange(len(rows)), foreign.argmin(axis=1)
         shore = np.where(foreign[each] < away, rows[among.indices[each]], shore)
@@ -61,7 +65,8 @@ def find_islands(points: Floats, suspect: Bools, scale: Curve) -> Islands:
     edge = by_gap[np.r_[True, np.diff(labels[by_gap]) != 0]]
     beyond = to_others.indices[edge]
     asked, back = np.unique(beyond, return_inverse=True)
-    spacing = nearest(theirs, min(SPACING + 1, len(others)), theirs[asked]).distances[:, -1]
+    with progress.stage(0.8, 1):
+        spacing = nearest(theirs, min(SPACING + 1, len(others)), theirs[asked]).distances[:, -1]
     return Islands(
         labels,
         medians(np.linalg.norm(mine - medians(mine, labels)[labels], axis=1), labels),

@@ -1,6 +1,7 @@
 """What is usual in one population, and how far any point is from it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ LANDMARKS = 100
 SECOND = 0.3
 """When the plain distance is beyond the cutoff, the evened one may fall this far short of it."""
 ALONE = 0.7
-"""When the plain distance is not, the evened one counts at this share."""
+"""When the plain distance is not, the evened one counts at this share, if the relations are `bent`."""
 TRIM = 3.0
 POWER = 2 / 3
 """This power makes the distances of normal data normal (Wilson and Hilferty)."""
@@ -69,6 +70,8 @@ class Tests(NamedTuple):
 @dataclass
 class Norm:
     cutoff: float
+    trust: float
+    """Below 1 for a population with too few rows for the table's cutoff."""
     tails: Tails
     plain: Core
     """On the values as they stand."""
@@ -77,6 +80,8 @@ class Norm:
     """The columns that no identity fixes."""
     evened: Core
     """On the free columns, straightened."""
+    bent: bool
+    """Whether straightening made the relations tighter, as it does for power laws."""
     references: Floats
     """The deviations of the rows among which neighbours are sought."""
     landmarks: Floats
@@ -84,7 +89,7 @@ class Norm:
     rulers: dict[str, Ruler] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, sample: Floats, cutoff: float, references: int) -> "Norm":
+    def fit(cls, sample: Floats, cutoff: float, trust: float, references: int) -> "Norm":
         tails = Tails.fit(sample)
         deviations, linear = tails.cautious.deviations(sample), tails.linear.deviations(sample)
         start = np.linalg.norm(deviations, axis=1)
@@ -97,9 +102,15 @@ class Norm:
         progress.report(0.7)
         free = np.setdiff1d(np.arange(sample.shape[1]), identities.derived)
         straight = tails.straight.deviations(sample)[:, free]
-        evened = Core.fit(straight, start, (np.maximum(rounding, heaped) + 1e-4)[free])
+        floor = (np.maximum(rounding, heaped) + 1e-4)[free]
+        evened = Core.fit(straight, start, floor)
+        bent = (
+            _log_volume(straight[evened.rows], floor) < _log_volume(linear[plain.rows][:, free], floor) - 0.1
+        )
         nearby = evenly(deviations, references).astype(np.float32)
-        norm = cls(cutoff, tails, plain, identities, free, evened, nearby, evenly(sample, LANDMARKS))
+        norm = cls(
+            cutoff, trust, tails, plain, identities, free, evened, bent, nearby, evenly(sample, LANDMARKS)
+        )
         distances = {
             "plain": plain.distances(linear),
             "evened": evened.distances(straight),
@@ -132,9 +143,10 @@ class Norm:
         plain = self.rulers["plain"].read(self.plain.distances(linear) ** POWER)
         miss = self.identities.misses(linear).max(axis=1, initial=0)
         return Tests(
-            cell=self.rulers["cell"].read(_largest_cell(self.deviations(points))),
+            cell=self.trust * self.rulers["cell"].read(_largest_cell(self.deviations(points))),
             # Evening the tails can bend a straight relation, so the plain distance has a say.
-            combination=np.minimum(evened + SECOND, np.maximum(plain, ALONE * evened)),
+            combination=self.trust
+            * np.minimum(evened + SECOND, np.maximum(plain, ALONE * evened) if self.bent else plain),
             identity=np.where(miss > 1, self.cutoff + np.log(np.maximum(miss, 1)), -np.inf),
             robust=plain,
             tangled=(miss > 1) | (distances > 1.6 * np.linalg.norm(straight, axis=1)),
@@ -146,13 +158,22 @@ class Norm:
 
     def predictions(self, points: Floats, unknown: Bools) -> tuple[Floats, Floats]:
         """`points` with the unknown cells as the others predict them: as they stand, and straightened."""
-        curve, free, centre = self.tails.straight, self.free, self.evened.centre
-        offsets = self.linear(points) - self.plain.centre
-        linear = self.tails.linear.points(self.plain.centre + predict(offsets, unknown, self.plain.precision))
+        curve, free = self.tails.straight, self.free
+        centre, precision = self._linear_fit
+        linear = self.tails.linear.points(centre + predict(self.linear(points) - centre, unknown, precision))
+        centre = self.evened.centre
         deviations = curve.deviations(linear)
         offsets = deviations[:, free] - centre
         deviations[:, free] = centre + predict(offsets, unknown[:, free], self.evened.precision)
         return np.where(unknown, linear, points), np.where(unknown, curve.points(deviations), points)
+
+    @cached_property
+    def _linear_fit(self) -> tuple[Floats, Floats]:
+        """The plain centre and precision, held to the identities, which its floor for rounding blurs."""
+        identities, centre = self.identities, self.plain.centre
+        firm = identities.weights / (identities.slack[:, None] + 1e-4)
+        off = identities.weights @ (centre - identities.centre)
+        return centre - np.linalg.pinv(identities.weights) @ off, self.plain.precision + firm.T @ firm
 
     def _neighbour_distances(self, deviations: Floats) -> Floats:
         queries, references = deviations.astype(np.float32), self.references
@@ -161,6 +182,11 @@ class Norm:
         squared += np.einsum("ij,ij->i", references, references)
         squared.partition(k, axis=1)
         return np.sqrt(np.maximum(squared[:, k] + np.einsum("ij,ij->i", queries, queries), 0), dtype=float)
+
+
+def _log_volume(rows: Floats, floor: Floats) -> float:
+    covariance = np.atleast_2d(np.cov(rows.T, bias=True))
+    return float(np.linalg.slogdet(covariance + np.diag(floor + 1e-9 * np.diag(covariance)))[1])
 
 
 def _largest_cell(deviations: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.neighbors import nearest
 from mdv_dash.backend.prepare.scaling import centre_and_spread
@@ -16,7 +17,8 @@ SEARCHED = 1200
 LINKS = 12
 APART = 2.5
 """Two clusters are separate if their centres differ by this many times the sum of their spreads."""
-FEWEST = 15
+FEWEST = 8, 15
+"""The rows that a population needs: fewer where they are near a quarter of the table."""
 MOST = 30
 LESSER = 1 / 5
 """A cluster this large, beside the largest, is a population."""
@@ -38,19 +40,23 @@ def find_populations(sample: Floats) -> Ints:
     searched = evenly(sample, SEARCHED)
     # Rounded values are spread over their step, so that yes and no do not make two populations.
     blur = np.random.default_rng(0).uniform(-0.5, 0.5, searched.shape) * [resolution(c) for c in searched.T]
-    clusters = _clusters(searched + blur)
+    with progress.stage(0, 0.5):
+        clusters = _clusters(searched + blur)
     sizes = np.bincount(clusters[clusters >= 0], minlength=1)
     ranked = np.argsort(-sizes, kind="stable")
     sizes = sizes[ranked]
     smaller = np.cumsum(sizes[::-1])[::-1]
-    large = (sizes >= FEWEST) & ((sizes >= LESSER * sizes[0]) | (smaller > LEFT_OVER * len(searched)))
+    large = (sizes >= np.clip(0.22 * len(searched), *FEWEST)) & (
+        (sizes >= LESSER * sizes[0]) | (smaller > LEFT_OVER * len(searched))
+    )
     count = min(int(large.sum()), MOST)
     if len(sizes) == 1 or not count or sizes[count:].sum() > LEFT_OVER * len(searched):
         return np.zeros(len(sample), int)
     place = np.argsort(ranked)
     placed = clusters >= 0
     labels = np.where(place < count, place, STRAY)[clusters[placed]]
-    return labels[nearest(searched[placed], 1, sample).indices[:, 0]]
+    with progress.stage(0.5, 1):
+        return labels[nearest(searched[placed], 1, sample).indices[:, 0]]
 
 
 def _clusters(points: Floats) -> Ints:

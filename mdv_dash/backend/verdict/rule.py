@@ -87,13 +87,14 @@ def norms_of(space: Space) -> list[Norm]:
         )
         with progress.stage(0, 0.3):
             labels = find_populations(space.points[rows[sample]])
-        count, norms = labels.max() + 1, []
+        count, cutoff, norms = labels.max() + 1, calibrated_cutoff(total, width), []
         references = REFERENCES if len(rows) < SAMPLE else REFERENCES // 2
         for population in range(count):
             own, counts = np.unique(sample[labels == population], return_counts=True)
             own = np.repeat(own, np.minimum(counts, max(10, 2 * np.sort(counts)[-2:][0])))
             with progress.stage(0.3 + 0.7 * population / count, 0.3 + 0.7 * (population + 1) / count):
-                norms.append(Norm.fit(space.points[rows[own]], calibrated_cutoff(total, width), references))
+                trust = min(cutoff / calibrated_cutoff(len(own), width), 1) if count > 1 else 1
+                norms.append(Norm.fit(space.points[rows[own]], cutoff, trust, references))
         return norms
 
     return space.cached("norms", make)
