@@ -117,14 +117,14 @@ def paper(rng: Generator) -> Iterator[Row]:
 
 
 def rare_classes(rng: Generator) -> Iterator[Labelled]:
-    """Each class of scikit-learn's small data sets in turn, thinned to a tenth."""
+    """Each class of scikit-learn's small data sets in turn, cut to ten rows."""
     for load in (datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer, datasets.load_digits):
         X, y = load(return_X_y=True)
-        yield from (
-            rare_class(X, y == label)(rng)
-            for label in np.unique(y)
-            if 9 * (y == label).sum() >= (y != label).sum()
-        )
+        for label in np.unique(y):
+            rows = np.r_[
+                np.flatnonzero(y != label), rng.choice(np.flatnonzero(y == label), 10, replace=False)
+            ]
+            yield X[rows], y[rows] == label
 
 
 def in_folder(folder: Path, rng: Generator) -> Iterator[Labelled]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 BATCH = 128
 FAR = 2.5
+"""A cell this many standard deviations out is worth a mention."""
 CLEAR = 0.3
 """Just past the cutoff nearly any change makes a row ordinary, so no slip is sought below this margin."""
 

@@ -32,6 +32,7 @@ CODES = {
 }
 FACTORS = (10, 100, 1000, 1_000_000)
 NEARER = 0.6
+"""An undone slip leaves at most this share of the way to the expected value."""
 AS_GOOD = 0.5
 """An undone slip may leave this much more evidence than the best correction does."""
 

@@ -1,51 +1,30 @@
 """What is usual in one population, and how far any point is from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.prepare.blanks import predict
 from mdv_dash.backend.verdict.core import Core, Identities
+from mdv_dash.backend.verdict.rulers import POWER, Ruler, cell_ruler, distance_ruler, largest_cell
 from mdv_dash.backend.verdict.tails import Tails
 
-NEIGHBOUR_SHARE = 0.05
+FEW, NEIGHBOUR_SHARE = 4, 0.05
+"""The distance to neighbours is the mean of the radii that take in so many rows, and this share of them."""
 LANDMARKS = 100
 SECOND = 0.3
 """When the plain distance is beyond the cutoff, the evened one may fall this far short of it."""
 ALONE = 0.7
 """When the plain distance is not, the evened one counts at this share, if the relations are `bent`."""
-TRIM = 3.0
-POWER = 2 / 3
-"""This power makes the distances of normal data normal (Wilson and Hilferty)."""
 
 
 def evenly(rows: np.ndarray, count: int) -> np.ndarray:
     """At most `count` of the rows, at even steps. In canonical order this is a stratified sample."""
     return rows if len(rows) <= count else rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
-
-
-class Ruler(NamedTuple):
-    """Reads a distance as the number of standard deviations by which it exceeds the usual one."""
-
-    middle: float
-    unit: float
-
-    @classmethod
-    def fit(cls, values: Floats, least: float) -> "Ruler":
-        kept = values
-        for _ in range(3):  # Again without the outliers, or a tenth of them would stretch the ruler.
-            middle, upper = np.quantile(kept, [0.5, 0.84])
-            ruler = cls(middle, max(upper - middle, least))
-            kept = values[ruler.read(values) < TRIM]
-        return ruler
-
-    def read(self, values: Floats) -> Floats:
-        return (values - self.middle) / self.unit
 
 
 class Tests(NamedTuple):
@@ -59,7 +38,7 @@ class Tests(NamedTuple):
     """An exact relation that it breaks."""
     robust: Floats
     """Its robust distance as the values stand. This ranks, but is no evidence: a long tail raises it."""
-    tangled: np.ndarray
+    tangled: Bools
     """Whether its distance comes from how the columns move together, more than from their sizes."""
 
     @property
@@ -67,7 +46,7 @@ class Tests(NamedTuple):
         return np.max([self.cell, self.combination, self.identity], axis=0)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Norm:
     cutoff: float
     trust: float
@@ -86,7 +65,7 @@ class Norm:
     """The deviations of the rows among which neighbours are sought."""
     landmarks: Floats
     """A few of the rows as points, to tell which population is nearest."""
-    rulers: dict[str, Ruler] = field(default_factory=dict)
+    rulers: dict[str, Ruler]
 
     @classmethod
     def fit(cls, sample: Floats, cutoff: float, trust: float, references: int) -> "Norm":
@@ -104,27 +83,18 @@ class Norm:
         straight = tails.straight.deviations(sample)[:, free]
         floor = (np.maximum(rounding, heaped) + 1e-4)[free]
         evened = Core.fit(straight, start, floor)
-        bent = (
-            _log_volume(straight[evened.rows], floor) < _log_volume(linear[plain.rows][:, free], floor) - 0.1
-        )
-        nearby = evenly(deviations, references).astype(np.float32)
-        norm = cls(
-            cutoff, trust, tails, plain, identities, free, evened, bent, nearby, evenly(sample, LANDMARKS)
-        )
-        distances = {
-            "plain": plain.distances(linear),
-            "evened": evened.distances(straight),
-            "neighbours": norm._neighbour_distances(evenly(deviations, 2000)),
+        gain = _log_volume(linear[plain.rows][:, free], floor) - _log_volume(straight[evened.rows], floor)
+        nearby, landmarks = evenly(deviations, references).astype(np.float32), evenly(sample, LANDMARKS)
+        count = len(sample)
+        rulers = {
+            "plain": distance_ruler(plain.distances(linear), len(free), count),
+            "evened": distance_ruler(evened.distances(straight), len(free), count),
+            "neighbours": distance_ruler(_radii(evenly(deviations, 2000), nearby), len(free), count),
+            "cell": cell_ruler(largest_cell(deviations)),
         }
-        for name, values in distances.items():
-            # No narrower than it would be for normal data, or a lucky sample would flag its own edge.
-            width = len(free) * (1 - min(len(free) / len(sample), 0.5)) ** 2
-            least = np.sqrt(2 / 9 / width) * np.median(values) ** POWER + 1e-3
-            norm.rulers[name] = Ruler.fit(values**POWER, least)
-        ruler, chance = Ruler.fit(_largest_cell(deviations), 1.0), 1.5 / np.sqrt(len(sample))
-        middle = max(ruler.middle - chance, 0)  # Never stricter than the bell curve.
-        norm.rulers["cell"] = Ruler(middle, max(ruler.middle + ruler.unit - chance - middle, 1))
-        return norm
+        return cls(
+            cutoff, trust, tails, plain, identities, free, evened, gain > 0.1, nearby, landmarks, rulers
+        )
 
     def deviations(self, points: Floats) -> Floats:
         """How far out each cell is in its column, in standard deviations, with long tails allowed for."""
@@ -142,19 +112,19 @@ class Norm:
         evened = self.rulers["evened"].read(distances**POWER)
         plain = self.rulers["plain"].read(self.plain.distances(linear) ** POWER)
         miss = self.identities.misses(linear).max(axis=1, initial=0)
+        # Evening the tails can bend a straight relation, so the plain distance has a say.
+        second = np.maximum(plain, ALONE * evened) if self.bent else plain
         return Tests(
-            cell=self.trust * self.rulers["cell"].read(_largest_cell(self.deviations(points))),
-            # Evening the tails can bend a straight relation, so the plain distance has a say.
-            combination=self.trust
-            * np.minimum(evened + SECOND, np.maximum(plain, ALONE * evened) if self.bent else plain),
+            cell=self.trust * self.rulers["cell"].read(largest_cell(self.deviations(points))),
+            combination=self.trust * np.minimum(evened + SECOND, second),
             identity=np.where(miss > 1, self.cutoff + np.log(np.maximum(miss, 1)), -np.inf),
             robust=plain,
             tangled=(miss > 1) | (distances > 1.6 * np.linalg.norm(straight, axis=1)),
         )
 
     def remoteness(self, points: Floats) -> Floats:
-        """The distance that takes in a twentieth of the rows, in standard deviations above the usual."""
-        return self.rulers["neighbours"].read(self._neighbour_distances(self.deviations(points)) ** POWER)
+        """The distance to neighbours, in standard deviations above the usual."""
+        return self.rulers["neighbours"].read(_radii(self.deviations(points), self.references) ** POWER)
 
     def predictions(self, points: Floats, unknown: Bools) -> tuple[Floats, Floats]:
         """`points` with the unknown cells as the others predict them: as they stand, and straightened."""
@@ -175,23 +145,19 @@ class Norm:
         off = identities.weights @ (centre - identities.centre)
         return centre - np.linalg.pinv(identities.weights) @ off, self.plain.precision + firm.T @ firm
 
-    def _neighbour_distances(self, deviations: Floats) -> Floats:
-        queries, references = deviations.astype(np.float32), self.references
-        k = min(max(4, int(NEIGHBOUR_SHARE * len(references))), len(references) // 2)
-        squared = queries @ (-2 * references.T)
-        squared += np.einsum("ij,ij->i", references, references)
-        squared.partition(k, axis=1)
-        return np.sqrt(np.maximum(squared[:, k] + np.einsum("ij,ij->i", queries, queries), 0), dtype=float)
+
+def _radii(deviations: Floats, references: Floats) -> Floats:
+    queries = deviations.astype(np.float32)
+    k = min(max(4, int(NEIGHBOUR_SHARE * len(references))), len(references) // 2)
+    squared = queries @ (-2 * references.T)
+    squared += np.einsum("ij,ij->i", references, references)
+    squared.partition(k, axis=1)
+    few = min(FEW, k)
+    radii = np.c_[np.partition(squared[:, : k + 1], few, axis=1)[:, few], squared[:, k]]
+    radii += np.einsum("ij,ij->i", queries, queries)[:, None]
+    return np.sqrt(np.maximum(radii, 0), dtype=float).mean(axis=1)
 
 
 def _log_volume(rows: Floats, floor: Floats) -> float:
     covariance = np.atleast_2d(np.cov(rows.T, bias=True))
     return float(np.linalg.slogdet(covariance + np.diag(floor + 1e-9 * np.diag(covariance)))[1])
-
-
-def _largest_cell(deviations: Floats) -> Floats:
-    """Each row's largest deviation, discounted for the number of cells that had the chance."""
-    largest, width = np.abs(deviations).max(axis=1), deviations.shape[1]
-    near = np.clip(largest, 1e-3, 8)
-    chance = -np.expm1(width * np.log1p(-2 * ndtr(-near)))
-    return -ndtri(np.minimum(chance, 0.999)) + largest - near

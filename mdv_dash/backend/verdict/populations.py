@@ -62,7 +62,7 @@ def find_populations(sample: Floats) -> Ints:
 def _clusters(points: Floats) -> Ints:
     """Link rows that are among each other's nearest, then join the pieces that have no gap between them."""
     n = len(points)
-    k = int(np.clip(n // 10, 3, LINKS))
+    k = int(np.clip(n // 10, 4, LINKS))
     found = nearest(points, k)
     first, second = np.repeat(np.arange(n), k), found.indices.ravel()
     mutual = found.distances.ravel() <= found.distances[second, -1] * (1 + 1e-9)
@@ -87,4 +87,5 @@ def _apart(one: Floats, other: Floats) -> bool:
     if len(one) + len(other) > 5 * len(shift):
         both = np.atleast_2d(np.cov(one.T) + np.cov(other.T))
         direction = np.linalg.solve(both + (0.01 * np.diag(both).mean() + 1e-12) * np.eye(len(both)), shift)
-    return bool(shift @ direction > APART * ((one @ direction).std() + (other @ direction).std()))
+    needed = APART + 25 / min(len(one), len(other))  # A few rows clump by chance.
+    return bool(shift @ direction > needed * ((one @ direction).std() + (other @ direction).std()))

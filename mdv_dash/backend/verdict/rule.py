@@ -43,9 +43,8 @@ class Verdict:
 def calibrated_cutoff(rows: int, columns: int) -> float:
     """In standard deviations. It grows with the table, so that a clean one usually has no row beyond it."""
     false_alarms = 2 / rows**0.4  # Expected in the whole table: 0.3 in 100 rows, 0.05 in 10,000.
-    unsure = np.interp(
-        np.log10(rows), [1, 2], [3.8, 2.85 if columns == 1 else 3.15]
-    )  # A few rows tell little about what is usual.
+    # A few rows tell little about what is usual. With one column, only one test has a chance to err.
+    unsure = np.interp(np.log10(rows), [1, 2], [3.8, 2.85 if columns == 1 else 3.15])
     return float(max(-ndtri(false_alarms / rows), unsure))
 
 
@@ -61,9 +60,8 @@ def distinct_rows(space: Space) -> Distinct:
     def make() -> Distinct:
         keys = space.points
         if space.blank.any():  # A filled row is no copy of the row it borrowed from.
-            keys = np.c_[
-                keys, pd.util.hash_pandas_object(pd.DataFrame(np.packbits(space.blank, axis=1)), index=False)
-            ]
+            blanks = pd.DataFrame(np.packbits(space.blank, axis=1))
+            keys = np.c_[keys, pd.util.hash_pandas_object(blanks, index=False)]
         order = canonical_order(keys)
         order = order[~space.empty[order]]
         starts, copies = copy_counts(keys[order])
@@ -108,6 +106,7 @@ def score(tests: Tests, remoteness: Floats, cutoff: float) -> Floats:
 
 
 def _judge_block(norms: list[Norm], points: Floats, blank: Bools) -> tuple[np.ndarray, ...]:
+    """Each row's score, the evidence against it, its kind if flagged, and its population."""
     population = np.zeros(len(points), np.int8)
     if len(norms) > 1:
         # The nearest of those in which the row is ordinary or, if there is none, of all.
@@ -132,6 +131,7 @@ def _judge_block(norms: list[Norm], points: Floats, blank: Bools) -> tuple[np.nd
 
 
 def judge(space: Space) -> Verdict:
+    """The rule is set out in docs/verdict.md. Copies of a row are judged once."""
     with progress.stage(0, 0.3):
         rows, copies, of = distinct_rows(space)
         norms = norms_of(space)

@@ -23,6 +23,7 @@ MARKED = 0.2
 SHORT_SIDE = 1.5
 """How far down its short side a column is straightened. Beyond, a log would magnify any noise."""
 HEAP = 0.3
+"""A value with this share of a column is set aside before its shape is read."""
 
 
 class Curve(NamedTuple):
