@@ -1,4 +1,4 @@
-// Addresses, the selected row, and what buttons and keys do.
+// Addresses, the selected row, and what buttons do.
 (() => {
   const mdv = (window.mdv ??= {});
   const byId = (id) => document.getElementById(id);
@@ -11,16 +11,17 @@
     mdv.set("message", { hidden: false });
   };
 
-  mdv.go = (analysis) => {
+  mdv.go = ({ analysis, sameRow } = {}) => {
     const path = `${mdv.root}a/${analysis}`;
-    if (analysis) history[location.pathname === path ? "replaceState" : "pushState"](null, "", path);
+    if (analysis && location.pathname !== path) history.pushState(null, "", path);
+    else if (analysis && !sameRow) history.replaceState(null, "", path);
     const [, id] = location.pathname.slice(mdv.root.length).match(/^a\/([^/]+)/) ?? [];
     return { analysis: id, row: new URLSearchParams(location.search).get("row"), at: Date.now() };
   };
-  addEventListener("popstate", () => mdv.put("address", mdv.go()));
+  addEventListener("popstate", () => (byId("settings").close(), mdv.put("address", mdv.go())));
 
   mdv.select = (row) => {
-    if (row !== undefined && row !== null && Number.isInteger(+row)) mdv.put("row", +row);
+    if (row !== undefined && row !== null && Number.isInteger(+row) && +row !== mdv.row) mdv.holdKeys(), mdv.put("row", +row);
   };
 
   const highlight = document.head.appendChild(document.createElement("style"));
@@ -52,7 +53,7 @@
     if (target.id !== "note") return;
     unsaved = { row: mdv.row, text: target.value, at: Date.now() };
     clearTimeout(timer);
-    timer = setTimeout(saveNote, 400);
+    timer = setTimeout(saveNote, 120);
   });
   addEventListener("focusout", saveNote);
 
@@ -69,7 +70,10 @@
   };
   addEventListener("change", ({ target }) => target.matches("select[data-value]") && choose(target.id, target.value));
 
-  const step = (by) => mdv.put("step", { by: +by, at: Date.now() });
+  mdv.step = (by) => {
+    mdv.holdKeys();
+    mdv.put("step", { by: +by, at: Date.now() });
+  };
 
   // An element with data-NAME does the action of that name when clicked.
   const actions = {
@@ -79,7 +83,7 @@
       const [x, y] = JSON.parse(axes ?? "null") ?? [];
       if (x) choose("x-column", x), choose("y-column", y);
     },
-    step,
+    step: mdv.step,
     tab: (name) => mdv.put("tab", name),
     group: (_, __, button) => mdv.put("whole", button.ariaPressed !== "true"),
     score: (key) => choose("score-by", key),
@@ -108,32 +112,7 @@
     actions[name](element.dataset[name], element.dataset, element);
   });
 
-  const keys = {
-    ArrowLeft: () => step(-1),
-    ArrowRight: () => step(1),
-    ArrowUp: () => step(-1),
-    ArrowDown: () => step(1),
-    c: () => byId("confirmed").click(),
-    d: () => byId("dismissed").click(),
-    g: () => byId("whole-group").click(),
-    n: () => byId("note").focus(),
-    "/": () => byId("search").focus(),
-  };
-
-  addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    if (key === "Escape") closePopups(null);
-    if (["Enter", "Escape"].includes(key) && target.matches("#note, #search")) return target.blur();
-    const action = keys[key] ?? keys[key.toLowerCase()];
-    const busy = 'input, select, .ag-header, dialog';
-    if (!action || !byId("reason") || event.ctrlKey || event.metaKey || event.altKey || target.closest(busy)) return;
-    // Up and down still scroll whatever has the focus and can scroll.
-    const pane = target.closest("#tab-body, .half") ?? document.documentElement;
-    const scrolls = pane.scrollHeight > pane.clientHeight + 1 && !target.closest("#ranked");
-    if (scrolls && ["ArrowUp", "ArrowDown"].includes(key)) return;
-    event.preventDefault();
-    action();
-  });
+  addEventListener("keydown", ({ key }) => key === "Escape" && closePopups(null));
 
   // Dash renders elements at any time; these need something done when they appear.
   const arrivals = new Map();

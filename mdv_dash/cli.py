@@ -67,7 +67,10 @@ def _score(args: argparse.Namespace) -> None:
     with _loading():
         from mdv_dash.export.table import write_csv, write_excel
 
-    write = write_excel if args.output and args.output.suffix.lower() == ".xlsx" else write_csv
+    suffix = args.output.suffix.lower() if args.output else ""
+    if suffix in (".parquet", ".json", ".tsv", ".xls", ".ods", ".gz"):
+        raise SettingsError(f"The output can be CSV or Excel, not {suffix}. End its name in .csv or .xlsx.")
+    write = write_excel if suffix == ".xlsx" else write_csv
     _analyse_and_write(args, lambda analysis, file: write(analysis, file, also=args.also))
 
 

@@ -71,6 +71,7 @@ def test_excel_and_the_report_are_written_to_files(file, tmp_path):
         (["{folder}/absent.csv"], 1, "absent.csv"),
         (["{file}", "--trim", "0.9"], 2, "trim must be"),
         (["{file}", "--columns", "Gold"], 2, "Gold"),
+        (["{file}", "-o", "{folder}/out.parquet"], 2, "CSV or Excel"),
         (["{file}", "-o", "{file}"], 2, "replace the input"),
         (["{file}", "-o", "{folder}/absent/out.csv"], 1, "no folder"),
     ],

@@ -12,7 +12,7 @@ from mdv_dash import __version__
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import OPTIONS
 from mdv_dash.backend.views.focus import Focus
-from mdv_dash.backend.views.ranking import Marks, Ranking, findings
+from mdv_dash.backend.views.ranking import Marks, Ranking, findings, reviewed
 from mdv_dash.backend.wording import count, number
 from mdv_dash.figures import theme
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
@@ -50,6 +50,8 @@ def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None
         entries=entries,
         listed=ranking.describe(unusual[:ROWS_LISTED]),
         unusual=len(unusual),
+        reviewed=reviewed(table, marks, ROWS_LISTED),
+        marked=sum(map(any, marks.values())),
         settings={title: value for title, value in settings.items() if value is not None},
         plots=PLOTS,
         diagnostics=DIAGNOSTICS,

@@ -5,9 +5,10 @@ from typing import IO
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.export.table_csv import rows_as_csv
 from mdv_dash.export.table_excel import check_fits_excel, rows_as_excel
-from mdv_dash.export.table_rows import Marks, annotate
+from mdv_dash.export.table_rows import annotate
 
 
 def write_csv(
@@ -25,7 +26,7 @@ def write_csv(
     with progress.stage(0, 0.5, "Writing the reasons"):
         annotated = annotate(analysis, marks, without_confirmed, also)
     with progress.stage(0.5, 1, "Writing the table"):
-        rows_as_csv(annotated.cells, file)
+        rows_as_csv(annotated, file)
 
 
 def write_excel(

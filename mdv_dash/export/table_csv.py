@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from mdv_dash.backend import progress
 from mdv_dash.backend.tables.spellings import ANY_MARK, SIGN, UNIT
 from mdv_dash.backend.tables.threads import in_order
+from mdv_dash.export.table_rows import Annotated
 
 _CELLS_AT_ONCE = 500_000
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
@@ -17,13 +18,26 @@ _HARMLESS = (
 )
 
 
-def rows_as_csv(cells: pd.DataFrame, file: IO[bytes]) -> None:
+def rows_as_csv(annotated: Annotated, file: IO[bytes]) -> None:
+    cells = _without_doubtful_points(annotated)
     file.write(_lines(pd.DataFrame([list(cells.columns)], dtype=str)))
     step = _CELLS_AT_ONCE // cells.shape[1] + 1
     batches = (cells.iloc[start : start + step] for start in range(0, len(cells), step))
     for done, (_, lines) in enumerate(in_order(_lines, batches)):
         file.write(lines)
         progress.report(done * step / len(cells))
+
+
+def _without_doubtful_points(annotated: Annotated) -> pd.DataFrame:
+    """Between commas, every program would read a thousand written as 1.000 as one."""
+    cells = annotated.cells.copy(deep=False)
+    if annotated.table.assumed.get("decimal") == ",":
+        for name in [name for name, column in annotated.table.columns.items() if column.numeric]:
+            text = cells[name].astype(str)
+            grouped = text.str.fullmatch(r"\D*\d{1,3}\.\d{3}\D*") & (abs(annotated.numbers(name)) >= 1000)
+            if grouped.any():
+                cells[name] = text.mask(grouped, text.str.replace(".", ""))
+    return cells
 
 
 def _lines(cells: pd.DataFrame) -> bytes:

@@ -1,6 +1,6 @@
 """The person's own rows, set-aside ones included, with our columns beside them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -11,9 +11,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.tables import Table
-
-Marks = Mapping[int, tuple[str, str]]
-"""A row's line in the file, to its mark and note."""
+from mdv_dash.backend.views.ranking import Marks, lines_marked
 
 _REASONS_AT_ONCE = 200
 
@@ -42,8 +40,7 @@ def annotate(
     origin = np.argsort(lines, kind="stable")
     responsible: dict[int, list[str]] = {}
     if without_confirmed:
-        confirmed = [line for line, (mark, _) in (marks or {}).items() if mark == "confirmed"]
-        origin = origin[~np.isin(lines[origin], confirmed)]
+        origin = origin[~np.isin(lines[origin], lines_marked(marks or {}, "confirmed"))]
     else:
         ours, responsible = _findings(analysis, also)
         if marks is not None:

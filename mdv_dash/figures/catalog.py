@@ -109,9 +109,9 @@ PLOTS = {
     "mahalanobis": Plot(
         "Mahalanobis distance",
         "The distance from the centre, allowing for how the columns move together. The classical one is "
-        "fitted to all rows, the robust one to the majority alone. Rows beyond only the robust cutoff are "
-        "masked: outliers hide them from the classical fit. Rows beyond only the classical cutoff are "
-        "swamped: outliers make them look odd. One ordinary row in 40 passes a cutoff by chance.",
+        "fitted to all rows, the robust one to the majority alone. Unusual rows beyond only the robust "
+        "cutoff are masked: they hide from the classical fit. Ordinary rows beyond only the classical one "
+        "are swamped: outliers make them look odd. One ordinary row in 40 passes a cutoff by chance.",
         _mahalanobis,
         planes.mahalanobis_plane,
         SMALL,

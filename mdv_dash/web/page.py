@@ -41,8 +41,8 @@ def touch(name: str) -> None:
     put(name, time.time())
 
 
-def open_analysis(id: str) -> None:
-    put("open", {"analysis": id, "at": time.time()})
+def open_analysis(id: str, same_row: bool = False) -> None:
+    put("open", {"analysis": id, "sameRow": same_row, "at": time.time()})
 
 
 def notify(message: str) -> None:

@@ -34,7 +34,7 @@ def layout() -> Component:
 
 def register(page: Page) -> None:
     workspace = page.workspace
-    page.in_browser("opened => mdv.go(opened?.analysis)", Output("address", "data"), Input("open", "data"))
+    page.in_browser("opened => mdv.go(opened ?? {})", Output("address", "data"), Input("open", "data"))
 
     @page.app.callback(Output("page", "children"), Input("address", "data"))
     def show(address: dict[str, Any]) -> Any:

@@ -148,9 +148,13 @@ class Workspace:
                 table = read_table(self.store.upload(record.id), settings, record.name)
             with workers(*self._workers), progress.stage(0.1, 0.97):
                 fresh = analyze(table, _unjudged(settings))
-            analysis = _judged(fresh, settings)
             before = self._flagged_before(record, settings)
             with self._lock_for(record.id), progress.stage(0.97, 1, "Saving"):
+                # A cutoff moved while the job ran stays where it was put.
+                now = self.store.record(record.id).settings
+                moved = [name for name in JUDGING if getattr(now, name) != getattr(record.settings, name)]
+                settings = replace(settings, **{name: getattr(now, name) for name in moved})
+                analysis = _judged(fresh, settings)
                 changes = {"settings": settings, "summary": analysis.summary, "flagged_before": before}
                 self.store.save_results(record.id, fresh.to_arrays(), pending=None, error="", **changes)
                 self._hold(record.id, analysis)

@@ -33,3 +33,10 @@ def test_a_clean_table_has_a_report_too():
     page = report_of(analyze(np.random.default_rng(0).random((200, 3))))
     assert "Nothing unusual here" in page
     assert "<article>" not in page
+
+
+def test_reviewed_rows_are_named_even_when_set_aside():
+    marks = {planted.EXTREME + 1: ("confirmed", "retest"), 201: ("", "fine")}
+    page = report_of(analyze(planted.assays(), exclude=[planted.EXTREME + 1]), marks=marks)
+    assert "<td>S-0007 (set aside)</td><td>confirmed</td><td>retest</td>" in page
+    assert "<td>S-0200</td><td></td><td>fine</td>" in page

@@ -162,3 +162,11 @@ def test_progress_runs_from_start_to_end(analysis, write):
         written(write, analysis)
     assert seen == sorted(seen)
     assert len(set(seen)) > 2
+
+
+def test_an_export_of_a_table_with_decimal_commas_gives_the_same_analysis_again():
+    lines = [f"{a:.1f}".replace(".", ",") + f";{c * 20:,.0f}".replace(",", ".") for a, _, c in VALUES]
+    first, file = analyze("\n".join(["Lead;Count", *lines]).encode()), io.BytesIO()
+    write_csv(first, file)
+    assert pd.read_csv(io.BytesIO(file.getvalue()))["Count"].tolist() == first.table.numbers("Count").tolist()
+    pd.testing.assert_frame_equal(analyze(file.getvalue()).scores, first.scores)

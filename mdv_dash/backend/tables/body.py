@@ -13,6 +13,7 @@ from mdv_dash.backend.tables.table import Draft, as_text
 from mdv_dash.backend.wording import count
 
 _MOST_FOOTNOTES = 20
+_COMMENT = r"# \D"  # "# 12" is an id.
 _PROSE = re.compile(r"[#*†©]|\W+$|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
 
 
@@ -66,7 +67,7 @@ def _footnotes(cells: pd.DataFrame, lines: Ints) -> Bools:
             break
         apart, prose = bool(ends and row >= ends[0]), bool(_PROSE.match(texts[0]))
         wordy, sparse = not any(map(is_number, texts)), len(texts) <= cells.shape[1] / 2
-        if not ((wordy and (apart or prose)) or (sparse and apart and prose) or texts[0].startswith("# ")):
+        if not ((wordy and (apart or prose)) or (sparse and apart and prose) or re.match(_COMMENT, texts[0])):
             break
         remarks[row] = True
     return remarks
@@ -83,5 +84,5 @@ def _comments(cells: pd.DataFrame, headings: list[str]) -> Bools:
     texts = cells.iloc[suspects].astype(str).fillna("")
     repeated = texts.apply(lambda column: column.str.strip()).eq(headings).all(axis=1)
     ruled = texts.apply(lambda column: column.str.fullmatch(r"[- ]*")).all(axis=1)
-    remarks[suspects] = repeated | ruled | texts.iloc[:, 0].str.match(r"# \D")
+    remarks[suspects] = repeated | ruled | texts.iloc[:, 0].str.match(_COMMENT)
     return remarks

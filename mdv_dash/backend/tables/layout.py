@@ -18,6 +18,7 @@ HEAD_ROWS = 300
 
 _STEADY_ROWS = 5
 _UNIT = re.compile(rf"{UNIT}|{SIGN}|[(\[].*[)\]]|\S{{0,8}}[/°²³^]\S{{0,10}}|[-–1]|units?:?|a\.u\.|pH")
+_FAILURE = re.compile(r"(?i)fail\w*|err(or)?|invalid|rejected|pending|lost|overflow|no (data|result|signal)")
 
 
 @dataclass(frozen=True)
@@ -146,9 +147,10 @@ def _starts_data(run: list[_Row], typical: float) -> bool:
 
 
 def _worth_as_header(row: _Row, data: _Row) -> tuple[bool, bool, int]:
-    # A title with commas in it can have more cells than the table, and a failed row says one thing in all.
+    # A title with commas can have more cells than the table; a failed row repeats itself, or says so.
     fits = not any(row.cells[len(data.cells) + 1 :])
-    return fits, len(set(row.cells) - {""}) > row.filled / 2, min(row.filled, len(data.cells))
+    names = {cell for cell in row.cells if cell and not _FAILURE.fullmatch(cell)}
+    return fits, len(names) > row.filled / 2, min(row.filled, len(data.cells))
 
 
 def _has_numbers_for_names(row: _Row, below: list[_Row], numeric: list[int]) -> bool:
@@ -167,6 +169,11 @@ def _has_numbers_for_names(row: _Row, below: list[_Row], numeric: list[int]) -> 
     if len(names) == 1:
         return bool(names[0] == 0 and "0" in row.cells and rounder[0] and row.line == 1)
     same_below = np.allclose(np.diff(data[0]), steps, rtol=0.2, atol=0)
+    # Times or doses, such as 0, 5, 10, 30, rise unevenly.
+    over_ids = not row.has_id and all(other.has_id for other in below[:5])
+    rising = len(names) >= 3 and (steps > 0).all() and (names % 1 == 0).all()
+    if rising and not same_below and ((counts and names[0] > 0) or over_ids or rounder.all()):
+        return True
     return bool((counts or even) and not same_below and (len(names) >= 8 or (beyond | rounder).all()))
 
 
@@ -176,11 +183,11 @@ def _rough_number(text: str) -> float:
 
 def _is_units(row: _Row, numeric: list[int]) -> bool:
     under = [row.cells[place] for place in numeric if place < len(row.cells) and row.cells[place]]
-    if row.has_id or not row.words or any(is_number(cell) and cell != "1" for cell in under):
+    if row.has_id or not under or any(is_number(cell) and cell != "1" for cell in under):
         return False
     beside = [cell for place, cell in enumerate(row.cells) if place not in numeric]
-    known = sum(bool(_UNIT.fullmatch(cell)) for cell in under)
-    return known >= len(under) / 2 or (bool(beside) and not any(beside))
+    known, unnamed = sum(bool(_UNIT.fullmatch(cell)) for cell in under), bool(beside) and not any(beside)
+    return (known >= len(under) / 2 or unnamed) if row.words else (unnamed and set(under) == {"-"})
 
 
 def _aligned(names: list[str], lower: list[list[str]], width: int) -> list[str]:

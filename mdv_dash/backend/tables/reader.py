@@ -18,7 +18,7 @@ from mdv_dash.backend.tables.frames import from_memory
 from mdv_dash.backend.tables.notes import column_notes, listed
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import Choice, assign_roles
-from mdv_dash.backend.tables.spellings import MISSING, is_word
+from mdv_dash.backend.tables.spellings import MISSING, is_ours, is_word
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
 from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.tables.totals import count_summary_rows
@@ -129,8 +129,13 @@ def _read_columns(body: pd.DataFrame, draft: Draft, decimal: str | None) -> dict
 
 
 def _usual_mark(readings: dict[str, Reading]) -> str | None:
-    votes = sum((reading.marks for reading in readings.values()), Counter[str]())
+    votes = _votes(readings)
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def _votes(readings: dict[str, Reading]) -> Counter[str]:
+    """Our own columns always have decimal points, which says nothing about the others."""
+    return sum((reading.marks for name, reading in readings.items() if not is_ours(name)), Counter[str]())
 
 
 def _unique_names(draft: Draft) -> list[str]:
@@ -153,7 +158,7 @@ def _settle_decimal(
     draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], decimal: str | None
 ) -> None:
     """Decide what 1.234 and 1,234 mean, by the setting or by the cells that leave no doubt."""
-    votes = {mark for reading in readings.values() for mark in reading.marks}
+    votes = _votes(readings)
     decimal = decimal or _usual_mark(readings)
     for column, reading in readings.items():
         if decimal is None and (row := reading.first_doubt(draft.point_is_decimal)) is not None:

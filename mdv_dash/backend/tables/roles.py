@@ -14,6 +14,7 @@ from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables.numbers import Reading
+from mdv_dash.backend.tables.spellings import is_ours
 from mdv_dash.backend.tables.table import as_text
 
 _THINGS = "sample|specimen|subject|patient|participant|respondent|record|row|case|serial|obs|observation"
@@ -89,7 +90,7 @@ def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
         return Choice(Role.LABEL, "empty")
     if reading.yes_no:
         return Choice(Role.LABEL, "yes or no")
-    if re.fullmatch(r"mdv (score|overall|outlier)( \d+)?", words):
+    if is_ours(words.replace(" ", "_")):
         return Choice(Role.LABEL, "an earlier result")
     if not reading.unit and _are_dates(values, words, reading.whole):
         return Choice(Role.LABEL, "dates or times")

@@ -2,6 +2,7 @@
 
 import re
 
+from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.tables.table import as_text
 
 MISSING = frozenset(
@@ -54,6 +55,11 @@ def is_value(cell: object) -> bool:
     return (
         text.lower() in MISSING or is_number(text) or any(re.match(p, text) for p in (NO_READING, INFINITE))
     )
+
+
+def is_ours(name: str) -> bool:
+    """Whether an earlier export added this column."""
+    return bool(re.fullmatch(rf"mdv_(score|outlier|{'|'.join(DETECTORS)})(_\d+)?", name))
 
 
 def is_word(cell: object) -> bool:

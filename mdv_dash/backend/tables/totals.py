@@ -23,6 +23,9 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
     r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio": np.mean,
     r"median": np.median,
     r"sd|std|st\.? ?dev|std\.? ?dev|standard deviation": lambda values: np.std(values, ddof=1),
+    r"(pop\w*\.? )?(sd|std|st\.? ?dev|std\.? ?dev|standard deviation)\.?p?": np.std,
+    r"(cv|rsd)\W*": lambda values: 100 * np.std(values, ddof=1) / np.mean(values),
+    r"se|sem|standard error": lambda values: np.std(values, ddof=1) / np.sqrt(len(values)),
     r"min|minimum": np.min,
     r"max|maximum": np.max,
     r"count|n": len,
@@ -35,13 +38,12 @@ def count_summary_rows(cells: pd.DataFrame, readings: dict[str, Reading]) -> int
     tail = cells.tail(min(_MOST_ROWS, max(rows - 3, 0))).to_numpy(object)
     labels = [[as_text(cell).lower().rstrip(":.") for cell in row if is_word(cell)] for row in tail]
     columns = [reading.values for reading in readings.values() if not reading.yes_no]
-    named = next(
-        (back for back, words in enumerate(labels[::-1]) if not any(map(_is_summary, words))), len(tail)
-    )
     with warnings.catch_warnings(action="ignore"):  # columns may be empty or overflow
-        for count in range(named, 0, -1):
+        for count in range(len(tail), 0, -1):
             body = rows - count
-            if all(_sums_up(labels[row - rows], columns, body, row) for row in range(body, rows)):
+            # A statistic that we do not know, among those that we do, is no row of data either.
+            checks = (_sums_up(labels[row - rows], columns, body, row) for row in range(body, rows))
+            if next(checks) and 1 + sum(checks) > count / 2:
                 return count
         return int(len(tail) > 0 and _is_bare_total(columns))
 
@@ -62,6 +64,8 @@ def _pairs(columns: list[Floats], body: int, row: int) -> list[tuple[Floats, flo
 
 def _sums_up(words: list[str], columns: list[Floats], body: int, row: int) -> bool:
     """The numbers must bear the label out, for Total is also a company and Max a person."""
+    if not any(map(_is_summary, words)):
+        return False
     pairs = _pairs(columns, body, row)
     if any(map(_TOTAL.fullmatch, words)):
         return not pairs or any(_could_be_total(above, cell) for above, cell in pairs)

@@ -10,6 +10,7 @@ import pandas as pd
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.settings import Role
+from mdv_dash.backend.tables.table import Table, as_text
 from mdv_dash.backend.views.focus import recent
 
 Marks = Mapping[int, tuple[str, str]]
@@ -44,6 +45,22 @@ def findings(analysis: Analysis, most: int) -> list[int]:
 
 def lines_marked(marks: Marks, *wanted: str) -> list[int]:
     return [line for line, (mark, _) in marks.items() if mark in wanted]
+
+
+def reviewed(table: Table, marks: Marks, most: int) -> list[tuple[str, str, str]]:
+    """The name, mark and note of the first rows that have either. Those set aside come first."""
+    lines = [line for line, entry in marks.items() if any(entry)]
+    ids, aside = table.named(Role.ID), table.aside
+    named = [
+        (
+            f"{as_text(aside.cells[ids[0]].iloc[at]) if ids else f'Line {aside.lines[at]}'} (set aside)",
+            aside.lines[at],
+        )
+        for at in np.flatnonzero(np.isin(aside.lines, lines))[:most]
+    ]
+    rows = np.flatnonzero(np.isin(table.lines, lines))[: most - len(named)]
+    named += zip(table.row_names(rows), table.lines[rows], strict=True)
+    return [(name, *marks[line]) for name, line in named]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.views import compare
 from mdv_dash.backend.views.focus import is_quick, refusal
-from mdv_dash.backend.wording import number
 from mdv_dash.figures.catalog import PLOTS
+from mdv_dash.figures.theme import short
 from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Page, View
 from mdv_dash.web.panels import job
@@ -49,8 +49,8 @@ def register(page: Page) -> None:
         rows = [
             [
                 DETECTORS[key].title,
-                number(standing.score),
-                number(standing.cutoff),
+                short(standing.score),
+                short(standing.cutoff),
                 f"{standing.rank:,}",
                 html.Span("flagged", className="flag") if standing.flagged else "no",
             ]

@@ -29,7 +29,7 @@ def register(page: Page) -> None:
         columns = [cell.column for cell in why.cells[:COLUMNS_SHOWN]]
         others = [int(row) for row in why.nearest[:NEIGHBOURS_SHOWN]]
         links = [
-            button(name, kind="link", data_row=row)
+            button(name, kind="link", data_row=row, title=name)
             for name, row in zip(source.row_names(others), others, strict=True)
         ]
         rows = [

@@ -46,7 +46,7 @@ def open_after(id: str, job: Job | None) -> None:
     if job:
         watch_analysis(id)
     else:
-        open_analysis(id)
+        open_analysis(id, same_row=True)
 
 
 def watch(job: Job, then: dict[str, Any]) -> None:

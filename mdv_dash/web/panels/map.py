@@ -75,9 +75,11 @@ def register(page: Page) -> None:
         x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
 
-    @page.callback(Output("lassoed", "children"), Input("lasso", "data"), initial=False)
+    @page.callback(Output("lassoed", "children"), Input("lasso", "data"), on="aim", initial=False)
     def describe_lasso(view: View, outline: dict[str, list[float]] | None) -> list[Component]:
-        if not outline or not len(rows := map_plane(view.focus).enclosed(outline["x"], outline["y"])):
+        if ctx.triggered_id == "aim" or not outline:
+            return []
+        if not len(rows := map_plane(view.focus).enclosed(outline["x"], outline["y"])):
             return []
         found = difference(view.analysis, rows)
         words = html.Div(

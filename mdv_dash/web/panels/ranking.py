@@ -22,7 +22,7 @@ COLUMNS = [
         "width": 52,
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
-    {"field": "name", "headerName": "Row", "flex": 2, "minWidth": 90},
+    {"field": "name", "headerName": "Row", "flex": 2, "tooltipField": "name"},
     {"field": "score", "width": 92, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
     {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
     {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},
@@ -49,9 +49,15 @@ def layout(record: Record, analysis: Analysis) -> Component:
         choice("kind-filter", "Kind", kinds, "all", quiet=True),
         choice("mark-filter", "Mark", marks, "all", quiet=True),
     ]
+    digits, names = len(str(len(analysis.table))), analysis.table.row_names([0, -1])
+    name_width = min(22 + 8 * max(map(len, names)), 220)
     grid = AgGrid(
         id="ranked",
-        columnDefs=[COLUMNS[0] | {"width": 22 + 9 * len(f"{len(analysis.table)}")}, *COLUMNS[1:]],
+        columnDefs=[
+            COLUMNS[0] | {"width": 22 + 9 * digits},
+            COLUMNS[1] | {"minWidth": name_width},
+            *COLUMNS[2:],
+        ],
         rowModelType="infinite",
         getRowId="rowId(params.data)",
         style={"height": None},
@@ -103,8 +109,9 @@ def register(page: Page) -> None:
 
     @page.callback(Input("step", "data"), *QUERY, initial=False)
     def step(view: View, move: dict[str, int], *query: Any) -> None:
-        if (row := _ranking(view, *query).beside(view.focus.row, move["by"], view.selection)) is not None:
-            put("row", row)
+        row = _ranking(view, *query).beside(view.focus.row, move["by"], view.selection)
+        # Set even at the end of the table, because further keys wait for a row to arrive.
+        put("row", view.focus.row if row is None else row)
 
     @page.callback(Input("show-new", "n_clicks"), initial=False)
     def show_new(view: View, _: int) -> None:

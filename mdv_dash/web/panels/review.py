@@ -30,6 +30,7 @@ def layout() -> Component:
             ),
             field("Note", note, quiet=True),
             dcc.Store("noted"),
+            dcc.Store("reviewing"),
         ],
         "review",
         className="bar",
@@ -41,9 +42,11 @@ def register(page: Page) -> None:
     def show_mark(view: View) -> list[str]:
         return [str(mark == _stored(view)[0]).lower() for mark in MARKS]
 
-    @page.callback(Output("note", "value"), on="shown", initial=False)
-    def show_note(view: View) -> str:
-        return _stored(view)[1]
+    @page.callback(Output("note", "value"), Output("reviewing", "data"), on="shown", initial=False)
+    def show_note(view: View) -> tuple[str, int]:
+        return _stored(view)[1], view.focus.row
+
+    page.in_browser("row => mdv.arrived(row)", Input("reviewing", "data"), initial=False)
 
     @page.callback(
         *(Output("whole-group", name) for name in ("children", "hidden", "aria-pressed")),
@@ -65,7 +68,11 @@ def register(page: Page) -> None:
     @page.callback(Input("noted", "data"), initial=False)
     def save_note(view: View, noted: dict[str, Any]) -> None:
         written_on = View(view.workspace, view.state | {"row": noted["row"]})
-        view.workspace.mark(view.id, written_on.selection, note=noted["text"][:LONGEST_NOTE])
+        marks, lines = view.workspace.marks(view.id), view.analysis.table.lines
+        # A note for the whole group spares the members that have one of their own.
+        shared = ("", _stored(written_on)[1])
+        rows = [row for row in written_on.selection if marks.get(lines[row], ("", ""))[1] in shared]
+        view.workspace.mark(view.id, rows, note=noted["text"][:LONGEST_NOTE])
 
     @page.callback(Output("rerun", "children"), on="marked")
     def offer_rerun(view: View) -> Component | None:

@@ -9,8 +9,8 @@ from dash.development.base_component import Component
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.settings import ESTIMATORS
-from mdv_dash.backend.wording import number
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
+from mdv_dash.figures.theme import short
 from mdv_dash.web.linked import zoom_of
 from mdv_dash.web.page import Page, View, touch
 from mdv_dash.web.panels import review
@@ -69,10 +69,12 @@ def register(page: Page) -> None:
 
     @page.callback(Output("row-score", "children"), on="shown scored", initial=False)
     def show_score(view: View) -> str:
-        detection, row = view.analysis.detect(view.ranked_by), view.focus.row
-        title, flagged = DETECTORS[view.ranked_by].title, detection.is_outlier[row]
-        figures = f"{number(detection.scores[row])}, cutoff {number(detection.cutoff)}"
-        if flagged == view.analysis.is_outlier[row] or view.ranked_by == "overall":
+        key, row = view.ranked_by, view.focus.row
+        key = "mdv" if (key, view.analysis.settings.cutoff) == ("overall", "paper") else key
+        detection = view.analysis.detect(key)
+        title, flagged = DETECTORS[key].title, detection.is_outlier[row]
+        figures = f"{short(detection.scores[row])}, cutoff {short(detection.cutoff)}"
+        if flagged == view.analysis.is_outlier[row]:
             return f"{title} score {figures}"
         return f"overall, but {'' if flagged else 'not '}flagged by {title} (score {figures})"
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from dash import Input, Output, State, ctx, dcc, html
+from dash import Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.detectors.detection import Detection
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.backend.views.planes import score_plane
 from mdv_dash.web.linked import large_plot
@@ -37,23 +38,28 @@ def register(page: Page) -> None:
             return "", ""
         detection = analysis.detect(key)
         flagged = detection.is_outlier
+        if key == "overall" and analysis.settings.cutoff == "paper":
+            return _shown(detection), "Not in use: the verdict follows the paper's rule, MDV above 3."
         return (
-            f"{detection.cutoff:.4g}",
+            _shown(detection),
             f"{flagged.sum():,} of {len(flagged):,} rows above it ({flagged.mean():.1%})",
         )
 
     @page.callback(
         Input("cutoff", "n_submit"),
+        Input("cutoff", "n_blur"),
         Input("cutoff-reset", "n_clicks"),
         Input("dragged", "data"),
         State("cutoff", "value"),
         initial=False,
     )
-    def move_cutoff(view: View, _submit: int, _reset: int, dragged: float, typed: str) -> None:
+    def move_cutoff(view: View, _submit: int, _blur: int, _reset: int, dragged: float, typed: str) -> None:
         key, cutoff = view.state["scored"], None
         if ctx.triggered_id == "dragged":
             cutoff = float(f"{score_plane(view.focus).y.read(dragged):.4g}")
         elif ctx.triggered_id == "cutoff":
+            if refusal(view.analysis, key) or typed == _shown(view.analysis.detect(key)):
+                return
             cutoff = typed_number(typed, "The cutoff")
         changes: dict[str, Any] = {"cutoff": "calibrated" if cutoff is None else cutoff}
         if key != "overall":
@@ -62,4 +68,9 @@ def register(page: Page) -> None:
                 "detector_cutoffs": {name: value for name, value in cutoffs.items() if value is not None}
             }
         view.workspace.change(view.id, **changes)
+        set_props("message", {"hidden": True})
         touch("judged")
+
+
+def _shown(detection: Detection) -> str:
+    return f"{detection.cutoff:.4g}"

@@ -207,7 +207,9 @@ def test_the_header_tells_one_column_with_decimal_commas_from_two():
     assert measured(read_table(b"a,b\n7,5\n6,25\n")).tolist() == [[7, 5], [6, 25]]
 
 
-@pytest.mark.parametrize("opening", ["S-98,error,error", "S-98,1.5,2.5\nblank,error,failed"])
+@pytest.mark.parametrize(
+    "opening", ["S-98,error,error", "Blank,error,fail", "S-98,1.5,2.5\nblank,error,failed"]
+)
 def test_an_early_row_that_failed_is_not_the_header(opening):
     table = read_table(f"id,a,b\n{opening}\n{text([row[:3] for row in rows()])}".encode())
     assert (list(table.columns), table.lines[0]) == (["id", "a", "b"], 2)
@@ -270,3 +272,24 @@ def test_short_rows_are_kept_and_named():
     table = read_table(text([NAMES, *rows()[:9], rows()[9][:2], *rows()[10:]]).encode())
     assert (len(table), table.columns["Cost"].missing) == (30, 1)
     assert "Cells are lacking in line 11; the last columns are taken as blank." in table.notes
+
+
+@pytest.mark.parametrize(
+    ("names", "line"),
+    [
+        ("Sample,0,5,30", lambda n, x: f"S{n},{x[0]:.0f},{x[1]:.0f},{x[2]:.0f}"),
+        ("Plot,0,5,30", lambda n, x: f"{chr(65 + n)},{x[0]:.2f},{x[1]:.2f},{x[2]:.2f}"),
+        ("Country,2018,2019,2020", lambda n, x: f"{chr(65 + n)}," + ",".join(f"{v * 200:.0f}" for v in x)),
+    ],
+)
+def test_times_and_years_can_be_names(names, line):
+    values = np.random.default_rng(0).normal(10, 6, (25, 3))
+    table = read_table("\n".join([names, *(line(n, x) for n, x in enumerate(values))]).encode())
+    assert (",".join(table.columns), len(table)) == (names, 25)
+
+
+def test_ids_with_a_hash_are_no_comments_and_dashes_can_be_units():
+    table = read_table(
+        text([NAMES[:3], ["", "-", "-"], *[[f"# {n}", *row[1:3]] for n, row in enumerate(rows())]]).encode()
+    )
+    assert (len(table), table.lines[0]) == (30, 3)

@@ -23,6 +23,8 @@ def ending_with(*last, **settings):
         [("Grand total", SUM * 1.1)],
         [("Average", MEAN)],
         [("Sum", SUM), ("Mean", MEAN), ("SD", SD)],
+        [("Total", SUM), ("Mean", MEAN), ("Skewness", SD / 7)],
+        [("Mean", MEAN), ("SD", VALUES.std(axis=0)), ("CV %", 100 * SD / MEAN)],
     ],
 )
 def test_summary_rows_are_set_aside_and_named(last):

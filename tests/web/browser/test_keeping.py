@@ -76,6 +76,22 @@ def test_each_browser_lists_its_own_analyses_and_links_open_for_anyone(assays, a
     expect(other["message"]).to_contain_text("deleted")
 
 
+def test_keys_pressed_quickly_act_on_the_rows_they_were_meant_for(assays):
+    names = assays.listed("name")[:4]
+    for key in ["c", "ArrowRight", "d", "ArrowRight", *"none", "Enter", "ArrowRight", *"cntwo", "Enter"]:
+        assays.page.keyboard.press(key)
+    expect(assays["note"]).to_have_value("two")
+    assays.settle()
+    assays.press("All 12 rows")
+    assays["note"].fill("shared")
+    assays["note"].blur()
+    assays.settle()
+    scored = pd.read_csv(assays.export("Table with scores").path(), index_col="Sample").fillna("")
+    review = scored.loc[names, ["mdv_mark", "mdv_note"]].to_numpy().tolist()
+    assert review == [["confirmed", ""], ["dismissed", ""], ["", "one"], ["confirmed", "shared"]]
+    assert (scored["mdv_note"] == "shared").sum() == 11
+
+
 def test_a_window_left_behind_by_a_new_run_catches_up_and_marks_nothing(assays, visit, server):
     other = visit(server.url)
     other.page.goto(assays.page.url)

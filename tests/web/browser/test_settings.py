@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
@@ -65,6 +67,28 @@ def test_an_ambiguous_file_can_be_settled_and_then_opens(dash, tmp_path):
     dash.press("Apply")
     dash.arrive()
     assert max(dash.figure("map")["data"][0]["x"]) == amounts[:, 0].max()
+
+
+def test_another_sheet_keeps_the_choices_that_still_apply(dash, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        planted.assays().to_excel(book, sheet_name="May", index=False, startrow=2)
+        planted.assays(200).drop(columns="Zinc").to_excel(book, sheet_name="June", index=False)
+    dash.open_file(tmp_path / "book.xlsx")
+    dash.press("Data & settings")
+    setting(dash, "Header row").fill("3")
+    for name in ("Zinc", "Iron"):
+        column(dash, name, "log").locator("input").click()
+    dash.press("Apply")
+    expect(dash["summary"].get_by_text("assumptions")).to_have_attribute(
+        "title", re.compile("log scale: Zinc")
+    )
+    dash.arrive()
+    dash.press("Data & settings")
+    dash.choose(setting(dash, "Sheet"), "June")
+    dash.press("Apply")
+    expect(dash["facts"]).to_contain_text("200 rows · 3 columns")
+    dash.press("Data & settings")
+    expect(dash["settings"]).to_contain_text("log scale: Iron.")
 
 
 def test_a_clean_table_has_a_screen_of_its_own(dash, tmp_path):
