@@ -51,6 +51,7 @@ class Space:
         self.blank = np.isnan(self.points)
         self.empty: Bools = np.asarray(self.blank.all(axis=1))
         """Rows without any measurement."""
+        _require_rows(int((~self.empty).sum()), "rows with a measurement")
         self._note_preparation()
         with progress.stage(0.5, 1):
             self._fill_blanks()
@@ -117,11 +118,7 @@ class Space:
 
     def _varying_columns(self) -> list[str]:
         table, settings = self.table, self.settings
-        if len(table) < FEWEST_ROWS:
-            raise TableError(
-                f"At least {FEWEST_ROWS} rows are needed to tell what is usual, and this table has "
-                f"{len(table)}. Add rows."
-            )
+        _require_rows(len(table), "rows")
         measured = [name for name in table.named(Role.MEASUREMENT) if name != settings.within]
         if unknown := [name for name in settings.log if name not in table.columns]:
             raise SettingsError(f"There is no column {unknown[0]!r} to put on a log scale. Check the name.")
@@ -173,3 +170,11 @@ class Space:
             self.notes.append(f"Rows with blanks are judged on the cells they have ({partial:,} in all).")
         if empty := int(self.empty.sum()):
             self.notes.append(f"Rows with no measurement at all are kept but not judged ({empty:,} in all).")
+
+
+def _require_rows(count: int, what: str) -> None:
+    if count < FEWEST_ROWS:
+        raise TableError(
+            f"At least {FEWEST_ROWS} {what} are needed to tell what is usual, "
+            f"and this table has {count}. Add rows."
+        )

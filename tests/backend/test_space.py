@@ -60,3 +60,5 @@ def test_tables_with_nothing_to_compare_are_refused(frame):
         space_of(frame.head(7))
     with pytest.raises(TableError, match="must vary"):
         space_of(frame[["site", "same"]])
+    with pytest.raises(TableError, match="8 rows with a measurement"):
+        space_of(frame[["site", "lead"]].assign(lead=frame.lead.head(5)))

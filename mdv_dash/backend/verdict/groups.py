@@ -8,10 +8,10 @@ from mdv_dash.backend.verdict.norm import Norm
 from mdv_dash.backend.verdict.tails import Curve
 
 SMALLEST_GROUP = 3
-WIDER = {"row": 4.0, "group": 2.5}
+WIDER = {"row": 3.2, "group": 2.5}
 """A gap is clear if it is this many times the spacing of the rows beyond it,"""
-WIDTH = {"row": 0.45, "group": 1.0}
-"""and this many spreads wide,"""
+WIDTH = 0.45
+"""and this many spreads wide (up to 1 for a loose group, which may be only a stretch of a tail),"""
 THINNING = 0.3
 """and this share of its distance from the centre, because chance leaves wide gaps in a tail."""
 
@@ -43,7 +43,7 @@ def set_apart(
     clearness = np.min(
         [
             islands.gap / (np.where(many, WIDER["group"], WIDER["row"]) * islands.spacing + 1e-12),
-            across / np.where(many, WIDTH["group"], WIDTH["row"]),
+            across / np.minimum(WIDTH + 3 * islands.radius / (islands.gap + 1e-12), 1),
             across / (THINNING * out + 1e-12),
         ],
         axis=0,

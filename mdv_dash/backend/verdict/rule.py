@@ -81,7 +81,7 @@ def norms_of(space: Space) -> list[Norm]:
         size = max(SAMPLE * 30 // max(width, 30), 8 * width)
         # One row repeated over and over may be a population, but must not pass for what is usual in one.
         sample = evenly(
-            np.repeat(np.arange(len(rows)), np.minimum(copies, max(total - copies.max(), 1))), size
+            np.repeat(np.arange(len(rows)), np.minimum(copies, max(total - copies.max(), 50))), size
         )
         with progress.stage(0, 0.3):
             labels = find_populations(space.points[rows[sample]])

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+from benchmarks.accuracy import figure1
 from mdv_dash import analyze
 
 
@@ -59,3 +60,9 @@ def test_a_separate_quarter_is_a_population_with_outliers_of_its_own():
 def test_a_yes_no_column_makes_no_population():
     rng = np.random.default_rng(4)
     assert not analyze(np.c_[rng.normal(size=(500, 2)), rng.random(500) < 0.3]).populations
+
+
+def test_the_papers_figure_gives_its_micro_cluster_and_its_lone_point_and_no_more():
+    rng = np.random.default_rng(5)
+    for _ in range(20):
+        assert analyze(figure1(rng)[0]).summary.startswith("16 unusual rows: a group of 15, 1 ")
