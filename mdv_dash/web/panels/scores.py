@@ -55,9 +55,11 @@ def register(page: Page) -> None:
     )
     def move_cutoff(view: View, _submit: int, _blur: int, _reset: int, dragged: float, typed: str) -> None:
         key, cutoff = view.state["scored"], None
-        if ctx.triggered_id == "dragged":
+        # Leaving the field can come together with a drag or a reset.
+        causes = ctx.triggered_prop_ids.values()
+        if "dragged" in causes:
             cutoff = float(f"{score_plane(view.focus).y.read(dragged):.4g}")
-        elif ctx.triggered_id == "cutoff":
+        elif "cutoff-reset" not in causes:
             if refusal(view.analysis, key) or typed == _shown(view.analysis.detect(key)):
                 return
             cutoff = typed_number(typed, "The cutoff")

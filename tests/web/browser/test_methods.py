@@ -84,6 +84,7 @@ def test_moving_the_cutoff_changes_the_counts_and_is_kept(assays):
     assays["cutoff"].fill("1e6")
     assays["cutoff"].press("Enter")
     expect(assays["flag-count"]).to_contain_text("0 of 300")
+    assays.settle()
     assays.press("Reset")
     expect(assays["summary"]).to_contain_text(f"{len(UNUSUAL)} unusual rows")
 
