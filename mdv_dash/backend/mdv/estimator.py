@@ -97,15 +97,6 @@ class MDV(OutlierMixin, BaseEstimator):
         radius = np.exp(logs.log_v / d) / self._factor
         return pd.DataFrame({"k": self.scales_, "z": z_scores(*logs), "radius": radius, **log10})
 
-    def radii(self, j: int) -> Floats:
-        """Every row's distance to its `j`-th nearest other row, or its farthest if there are fewer.
-
-        After a fast fit, a `j` above 20 is met to within a fifth, and a large one is judged from a sample.
-        """
-        check_is_fitted(self)
-        with workers(self.n_jobs):
-            return self._engine.radii(int(np.clip(j, 1, len(self._place) - 1)))[self._place] / self._factor
-
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """What `from_arrays` needs, as plain arrays."""
         check_is_fitted(self)

@@ -65,10 +65,6 @@ class Exact:
         keys.sort()
         self.ascending = keys.astype(np.uint16)
 
-    def radii(self, j: int) -> Floats:
-        others = (self.ranks == j).argmax(axis=1).ravel()[: len(self.X)]
-        return np.linalg.norm(self.X - self.X[others], axis=1)
-
     def scores(self) -> Floats:
         n = self.log_v.shape[1]
         size = int(np.clip(STEPS_PER_TASK // n**2, 4, 128))

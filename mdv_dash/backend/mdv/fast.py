@@ -5,7 +5,6 @@ neighbourhood is judged from a sample of it (see `levels`); the smallest scales 
 Each level has two passes: one gives the references their volumes, the other compares every row with them.
 """
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import spans, stream_blocks
 from mdv_dash.backend.mdv.deviation import Profile
-from mdv_dash.backend.mdv.levels import Level, level_for, plan_levels, search_cost
+from mdv_dash.backend.mdv.levels import Level, plan_levels, search_cost
 from mdv_dash.backend.mdv.references import References, compare, look_around, measure, score
 from mdv_dash.backend.mdv.ties import Heaps
 from mdv_dash.backend.neighbors import copy_counts
@@ -25,9 +24,8 @@ from mdv_dash.backend.progress import report, stage
 
 # The tree order is refined to cells as small as the first thinning, so that samples are even.
 CELL = 4
-# `radii` is exact up to this rank. The usual choices among them are kept from the fit.
-EXACT_RANKS = 20
-KEPT_RANKS = np.array([1, 2, 3, 4, 5, 10, 15, 20])
+# With more copies than this, a row has a heap whatever the first scale.
+HEAP = 20
 KEPT_NEIGHBOURS = 70_000_000
 
 
@@ -41,7 +39,7 @@ class Fast:
         with stage(0, 0.6):
             self.order = stored["order"] if stored else tree_order(X, np.arange(n), CELL).astype(np.int32)
         with stage(0.6, 0.8):
-            self.heaps = Heaps(X, min(scales[0] // 2, EXACT_RANKS))
+            self.heaps = Heaps(X, min(scales[0] // 2, HEAP))
 
         # Copies are asked about once, which also gives them equal scores. `query` maps rows to `points`.
         starts, counts = copy_counts(X)
@@ -54,7 +52,6 @@ class Fast:
         with stage(0.8, 1):
             self.points = _narrowed(X, asked)
 
-        self.known_radii: dict[tuple[int, int], Floats] = {}  # By stride and rank among references.
         self.references = [
             self._references(level, self._tree(level), stored[f"radii_{i}"], stored[f"tied_{i}"])
             for i, level in enumerate(self.levels if stored else [])
@@ -83,18 +80,6 @@ class Fast:
             parts.append(compare(references, *look_around(references, self.points[[leader, query]])))
         return Profile(*np.concatenate(parts, axis=1)[:, :, 1])
 
-    def radii(self, j: int) -> Floats:
-        """Distances at the nearest rank that the fit measured, if one is close; else by a new search."""
-        options = [(level, int(at)) for level in self.levels for at in level.sizes // 2]
-        level, at = min(options, key=lambda option: abs(math.log(option[1] * option[0].stride / j)))
-        if j <= EXACT_RANKS or abs(math.log(at * level.stride / j)) > 0.2:
-            level = level_for(len(self.order), np.array([j]))
-            at = int(level.sizes[0])
-        if (level.stride, at) not in self.known_radii:
-            radii = self._measure(self._tree(level), self.points, np.array([at]), at + 1, keep=False)[0]
-            self.known_radii[level.stride, at] = radii[0]
-        return self.known_radii[level.stride, at][self.query].astype(np.float64)
-
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"order": self.order}
         for i, references in enumerate(self.references):
@@ -115,48 +100,28 @@ class Fast:
         """At the first level both passes ask about every row, so one will do if memory allows."""
         return level.stride == 1 and len(self.points) * level.reach <= KEPT_NEIGHBOURS
 
-    def _measure(
-        self, tree: Tree, queries: Floats, j: Ints, k: int, keep: bool
-    ) -> tuple[Floats, Ints, list[Ints | None]]:
-        parts, places = query_tasks(len(queries), tree, k), []
-        radii, tied = (np.empty((len(j), len(queries)), dtype) for dtype in (queries.dtype, np.uint8))
-        for i, found in enumerate(stream_blocks(measure, [(tree, queries[p], j, k, keep) for p in parts])):
-            radii[:, parts[i]], tied[:, parts[i]] = found[:2]
-            places.append(found[2])
-        return radii, tied, places
-
-    def _measure_level(self, level: Level) -> list[Ints | None]:
-        """Add the level's references. Returns each task's neighbours, if they are kept."""
+    def _measure_level(self, level: Level) -> list[tuple[Floats, Ints]]:
+        """Add the level's references. Returns each task's radii and neighbours, if they are kept."""
         tree, keep, j = self._tree(level), self._keeps(level), level.sizes // 2
         report(0)
         asked, each = np.unique(self.query[self._rows(level)], return_inverse=True)
-        ranks = np.union1d(j, KEPT_RANKS[level.reach > KEPT_RANKS]) if level.stride == 1 else j
         # Without `keep`, search only a little further than j, to see the ties.
-        k = level.reach if keep else min(ranks[-1] + ranks[-1] // 8 + 2, level.reach)
-        radii, tied, places = self._measure(tree, self.points[asked], ranks, k, keep)
-        if level.stride == 1:
-            self.known_radii |= {(1, rank): values for rank, values in zip(ranks, radii, strict=True)}
-        at_scales = np.ix_(np.searchsorted(ranks, j), each)
-        self.references.append(self._references(level, tree, radii[at_scales], tied[at_scales]))
-        return places if keep else []
+        k = level.reach if keep else min(j[-1] + j[-1] // 8 + 2, level.reach)
+        queries, parts, seen = self.points[asked], query_tasks(len(asked), tree, k), []
+        radii, tied = (np.empty((len(j), len(asked)), dtype) for dtype in (queries.dtype, np.uint8))
+        tasks = [(tree, queries[part], j, k, keep) for part in parts]
+        for i, (found, ties, places) in enumerate(stream_blocks(measure, tasks)):
+            radii[:, parts[i]], tied[:, parts[i]] = found, ties
+            if places is not None:
+                seen.append((found, places))
+        self.references.append(self._references(level, tree, radii.take(each, 1), tied.take(each, 1)))
+        return seen
 
-    def _score_level(self, references: References, places: list[Ints | None], best: Floats) -> None:
-        level, m = references.level, len(best)
-        parts = query_tasks(m, references.tree, level.reach)
-        keys = [(level.stride, j) for j in level.sizes // 2]
-        radii = [self.known_radii.setdefault(key, np.empty(m, self.points.dtype)) for key in keys]
-        tasks = [
-            (
-                references,
-                self.points[part],
-                (np.array([r[part] for r in radii]), places[i]) if places else None,
-            )
-            for i, part in enumerate(parts)
-        ]
-        for i, (z, found) in enumerate(stream_blocks(score, tasks)):
+    def _score_level(self, references: References, seen: list[tuple[Floats, Ints]], best: Floats) -> None:
+        parts = query_tasks(len(best), references.tree, references.level.reach)
+        tasks = [(references, self.points[part], seen[i] if seen else None) for i, part in enumerate(parts)]
+        for i, z in enumerate(stream_blocks(score, tasks)):
             np.maximum(best[parts[i]], z, out=best[parts[i]])
-            for known, values in zip(radii, found, strict=True):
-                known[parts[i]] = values
 
 
 def _narrowed(X: Floats, rows: Ints) -> Floats:

@@ -56,12 +56,12 @@ def plan_levels(n: int, scales: Ints) -> list[Level]:
     while len(scales):
         here = scales <= neighbours * stride
         if here.any():
-            levels.append(level_for(n, scales[here]))
+            levels.append(_level_for(n, scales[here]))
         scales, stride = scales[~here], stride * THINNING
     return levels
 
 
-def level_for(n: int, scales: Ints) -> Level:
+def _level_for(n: int, scales: Ints) -> Level:
     """The densest level that reaches these scales."""
     stride = 1 << int((scales[-1] - 1) // effort_for(n).neighbours).bit_length()
     sizes = scales if stride == 1 else 2 * np.rint(scales / (2 * stride)).astype(np.int64)

@@ -56,10 +56,10 @@ def look_around(references: References, queries: Floats) -> tuple[Floats, Ints]:
     return _radii(squared, sizes // 2).astype(queries.dtype), places
 
 
-def score(references: References, queries: Floats, seen: tuple[Floats, Ints] | None) -> tuple[Floats, Floats]:
-    """Each query's largest z at this level, and its radii. `seen` is `look_around`, if already known."""
+def score(references: References, queries: Floats, seen: tuple[Floats, Ints] | None) -> Floats:
+    """Each query's largest z at this level. `seen` is `look_around`, if already known."""
     radii, places = seen or look_around(references, queries)
-    return z_scores(*compare(references, radii, places.astype(np.int64, copy=False))).max(axis=0), radii
+    return z_scores(*compare(references, radii, places.astype(np.int64, copy=False))).max(axis=0)
 
 
 def compare(references: References, radii: Floats, places: Ints) -> Profile:

@@ -77,7 +77,7 @@ def test_the_common_unit_does_not_matter(algorithm, unit):
     plain, scaled = MDV(algorithm=algorithm).fit(X), MDV(algorithm=algorithm).fit(X * unit)
     assert_allclose(scaled.scores_, plain.scores_, rtol=1e-3, atol=1e-3)
     assert_allclose(scaled.profile(0)["log10_v"], plain.profile(0)["log10_v"] + 3 * np.log10(unit), atol=1e-4)
-    assert_allclose(scaled.radii(3) / unit, plain.radii(3), rtol=1e-4)
+    assert_allclose(scaled.profile(0)["radius"] / unit, plain.profile(0)["radius"], rtol=1e-4)
 
 
 @both
@@ -128,8 +128,7 @@ def test_the_fence_flags_little_of_clean_data_and_the_papers_cutoff_much():
 def test_exact_radii_are_the_distances_to_the_jth_neighbour():
     X = normal(100, 3)
     model, true = MDV().fit(X), np.sort(cdist(X, X))
-    for j in (1, 13, 99, 500):
-        assert_allclose(model.radii(j), true[:, min(j, 99)])
+    assert_allclose(model.profile(13)["radius"], true[13, model.scales_ // 2])
 
 
 @both
@@ -139,7 +138,5 @@ def test_a_stored_fit_reopens_the_same(algorithm):
     np.savez(file, **model.to_arrays())
     again = MDV.from_arrays(X, dict(np.load(io.BytesIO(file.getvalue()), allow_pickle=False)))
     assert_array_equal(again.is_outlier_, model.is_outlier_)
-    for j in (5, 300):
-        assert_array_equal(again.radii(j), model.radii(j))
     for row in (0, 9):
         assert again.profile(row).equals(model.profile(row))

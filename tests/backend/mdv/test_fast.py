@@ -62,11 +62,11 @@ def test_scales_are_taken_from_the_range_asked_for(mixture, k_min, k_max, k_step
     assert np.isfinite(model.scores_).all()
 
 
-@pytest.mark.parametrize("k_max", [None, 30])
-def test_radii_are_exact_nearby_and_close_far_out(mixture, k_max):
-    model = fit(mixture, k_max=k_max)
-    true = KDTree(mixture).query(mixture, 1001)[0]
-    for j in (1, 5, 7, 20):
-        assert_allclose(model.radii(j), true[:, j], rtol=1e-4)
-    for j in (50, 150, 600):
-        assert np.median(np.abs(model.radii(j) / true[:, j] - 1)) < 0.05
+def test_radii_are_exact_nearby_and_close_far_out(mixture):
+    model = fit(mixture)
+    profiles = [model.profile(row) for row in range(0, 200, 10)]
+    j = profiles[0]["k"].to_numpy() // 2
+    true = KDTree(mixture).query(mixture[:200:10], j[-1] + 1)[0][:, j]
+    error = np.abs(np.array([profile["radius"] for profile in profiles]) / true - 1)
+    assert error[:, j <= 20].max() < 1e-4
+    assert np.median(error[:, -1]) < 0.05
