@@ -1,11 +1,14 @@
 """MDV against its NumPy definition and against LOF: python -m benchmarks.mdv_speed [PART ...]
 
-The parts are exact, fidelity, shapes and million. All but the last run by default.
+The parts are exact, fidelity, shapes, analyze, million and analyze-million. All but the last two run by default.
 """
 
+import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from unittest.mock import patch
 
 import numpy as np
@@ -14,7 +17,7 @@ from scipy.stats import spearmanr
 from sklearn.neighbors import LocalOutlierFactor
 
 from benchmarks.timing import best_seconds, print_table
-from mdv_dash import MDV
+from mdv_dash import MDV, analyze
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.mdv import levels
 
@@ -92,6 +95,29 @@ def against_lof(*cases: tuple) -> Rows:
         ]
 
 
+def _whole_analysis(make: Callable[[int, int], Floats], n: int, d: int) -> list[object]:
+    analyze(gaussian(5000, 3))
+    X = make(n, d)
+    whole = best_seconds(partial(analyze, X), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kilobytes.
+    alone = best_seconds(partial(MDV().fit, X), 1)
+    return [
+        f"{make.__name__}, {n:,} × {d}",
+        f"{whole:.1f} s",
+        f"{alone:.1f} s",
+        f"{whole / alone:.2f}",
+        f"{peak:.1f} GB",
+    ]
+
+
+def whole_analysis(*cases: tuple) -> Rows:
+    """Each in a new process, so that the peak of memory is its own."""
+    for case in cases:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            yield process.submit(_whole_analysis, *case).result()
+
+
+ANALYZE_HEADER = ["Table", "`analyze`", "MDV alone", "Ratio", "Peak memory"]
 LOF_HEADER = ["Table", "MDV, all scales", "LOF, k = 20", "Ratio"]
 PARTS = {
     "exact": (["Table", "Exact MDV", "NumPy", "Times faster"], exact()),
@@ -110,11 +136,23 @@ PARTS = {
             (repeated, 100_000, 10, "brute"),
         ),
     ),
+    "analyze": (
+        ANALYZE_HEADER,
+        whole_analysis(
+            (gaussian, 2_000, 10),
+            (gaussian, 100_000, 10),
+            (gaussian, 100_000, 2),
+            (clustered, 100_000, 10),
+            (repeated, 100_000, 10),
+            (gaussian, 20_000, 500),
+        ),
+    ),
     "million": (LOF_HEADER, against_lof((gaussian, 1_000_000, 5, "kd_tree"))),
+    "analyze-million": (ANALYZE_HEADER, whole_analysis((gaussian, 1_000_000, 10))),
 }
 
 if __name__ == "__main__":
     for algorithm in ("exact", "fast"):  # Compile first.
         MDV(algorithm=algorithm).fit(gaussian(1000, 3))
-    for part in sys.argv[1:] or list(PARTS)[:-1]:
+    for part in sys.argv[1:] or list(PARTS)[:-2]:
         print_table(*PARTS[part])

@@ -50,13 +50,13 @@ def _faults(space: Space, cells: list[Cell], kind: int) -> tuple[list[str], str]
     first, others = blamed[0], blamed[1:]
     lonely = [] if kind in (EXTREME, BROKEN) else ["No ordinary row is close to this one."]
     if len(blamed) > QUOTED:
-        most = listed([_aside(space, cell) for cell in blamed[:2]])
+        most = listed([_aside(space, cell, kind) for cell in blamed[:2]])
         text = f"It is out of line in {len(blamed):,} of {len(space.columns):,} columns, most of all {most}."
         return [text], f"{direction(first)}, {len(others)} more"
 
     opening = f"{first.column} is {quoted(space, first, first.observed)}"
     expected = f"{_given(space, partners)}, about {quoted(space, first, first.expected)} is expected"
-    if _within(first) or (kind != EXTREME and not others and (partners or kind == BROKEN)):
+    if _within(first) or kind == BROKEN or (kind != EXTREME and partners and not others):
         sentences, side = [f"{opening}; {expected}."], "higher" if first.deviation > 0 else "lower"
         brief = f"{first.column} {side} than expected"
         if len(partners) == 1:
@@ -68,7 +68,7 @@ def _faults(space: Space, cells: list[Cell], kind: int) -> tuple[list[str], str]
         if partners and not others:
             sentences.append(f"{expected[0].upper()}{expected[1:]}.")
     if others:
-        sentences.append(f"Also out of line: {listed([_aside(space, cell) for cell in others])}.")
+        sentences.append(f"Also out of line: {listed([_aside(space, cell, kind) for cell in others])}.")
         brief = f"{direction(first)}, {direction(others[0]) if len(others) == 1 else '2 more'}"
     return lonely + sentences, brief
 
@@ -85,9 +85,9 @@ def _given(space: Space, partners: list[Cell]) -> str:
     return f"given {names}"
 
 
-def _aside(space: Space, cell: Cell) -> str:
+def _aside(space: Space, cell: Cell, kind: int) -> str:
     expected = f"about {quoted(space, cell, cell.expected)} expected"
-    usual = expected if _within(cell) else typical_range(space, cell)
+    usual = expected if kind == BROKEN or _within(cell) else typical_range(space, cell)
     return f"{cell.column} ({quoted(space, cell, cell.observed)}; {usual})"
 
 
