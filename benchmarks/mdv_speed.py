@@ -1,14 +1,14 @@
 """MDV against its NumPy definition and against LOF: python -m benchmarks.mdv_speed [PART ...]
 
-The parts are exact, fidelity, shapes, analyze, million and analyze-million. All but the last two run by default.
+The parts are exact, fidelity, shapes and analyze, and on request million and analyze-million.
 """
 
-import resource
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -99,7 +99,7 @@ def _whole_analysis(make: Callable[[int, int], Floats], n: int, d: int) -> list[
     analyze(gaussian(5000, 3))
     X = make(n, d)
     whole = best_seconds(partial(analyze, X), 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kilobytes.
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9  # Linux only
     alone = best_seconds(partial(MDV().fit, X), 1)
     return [
         f"{make.__name__}, {n:,} × {d}",

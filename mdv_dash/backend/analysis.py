@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Ints
@@ -30,6 +31,8 @@ from mdv_dash.backend.space import Space
 from mdv_dash.backend.tables import Source, Table, read_table
 from mdv_dash.backend.verdict.rule import GROUP, KINDS, ORDINARY, Verdict
 
+_THREADS = ThreadpoolController()
+WIDE = 100
 ALWAYS_SCORED = ("overall", "mdv", "robust_distance")
 JUDGING = ("cutoff", "detector_cutoffs", "estimator")
 """The settings that can change without a new analysis."""
@@ -53,10 +56,12 @@ def analyze(
             space = Space(table, settings)
         with progress.stage(0.07, 0.88, "Measuring every scale"):
             Analysis.run(space, "mdv")
-        with progress.stage(0.88, 0.98, "Judging the rows"):
-            Analysis.run(space, "overall")
-        with progress.stage(0.98, 1, "Fitting the majority"):
-            Analysis.run(space, "robust_distance")
+        # On narrow tables the threads of BLAS only spin, and take the cores from ours.
+        with _THREADS.limit(limits=1 if len(space.columns) < WIDE else None, user_api="blas"):
+            with progress.stage(0.88, 0.98, "Judging the rows"):
+                Analysis.run(space, "overall")
+            with progress.stage(0.98, 1, "Fitting the majority"):
+                Analysis.run(space, "robust_distance")
     return Analysis(space)
 
 

@@ -30,31 +30,33 @@ class Core(NamedTuple):
         width, distances = sample.shape[1], start
         for _ in range(STEPS if width < 200 else 2):
             rows = distances <= np.quantile(distances, SHARE, method="higher") * (1 + 1e-9)
-            centre = sample[rows].mean(axis=0)
-            offsets = sample[rows] - centre
+            offsets = np.compress(rows, sample, axis=0)
+            centre = np.einsum("ij->j", offsets) / len(offsets)
+            offsets -= centre
             covariance = offsets.T @ offsets / max(len(offsets) - 1, 1)
             # With hardly more rows than columns, thin directions are chance.
             shrink = 1e-9 + min(0.1 * (width / len(offsets)) ** 4, 1)
             covariance += np.diag(floor + shrink * np.diag(covariance))
             whitener = solve_triangular(np.linalg.cholesky(covariance), np.eye(width), lower=True).T
-            core = cls(
-                centre,
-                whitener,
-                whitener @ whitener.T,
-                rows,
-                np.sort(((offsets @ whitener) ** 2).sum(axis=1)),
-            )
-            distances = core.distances(sample)
-        return core
+            squared = _squared(sample, centre, whitener)
+            distances = _left_out(squared, rows, len(offsets))
+        return cls(centre, whitener, whitener @ whitener.T, rows, np.sort(squared[rows]))
 
     def distances(self, points: Floats) -> Floats:
         """Mahalanobis distances. A fitted row gets the one it would have if it were left out."""
-        white = (points - self.centre) @ self.whitener
-        squared = np.einsum("ij,ij->i", white, white)
+        squared = _squared(points, self.centre, self.whitener)
         match = self.own[np.minimum(np.searchsorted(self.own, squared * (1 - 1e-9)), len(self.own) - 1)]
-        fitted = np.abs(match - squared) <= 1e-9 * squared
-        leverage = np.minimum((squared + 1) / len(self.own), 0.99)
-        return np.sqrt(np.where(fitted, squared / (1 - leverage), squared))
+        return _left_out(squared, np.abs(match - squared) <= 1e-9 * squared, len(self.own))
+
+
+def _squared(points: Floats, centre: Floats, whitener: Floats) -> Floats:
+    white = (points - centre) @ whitener
+    return np.einsum("ij,ij->i", white, white)
+
+
+def _left_out(squared: Floats, fitted: Bools, count: int) -> Floats:
+    leverage = np.minimum((squared + 1) / count, 0.99)
+    return np.sqrt(np.where(fitted, squared / (1 - leverage), squared))
 
 
 class Identities(NamedTuple):
