@@ -25,5 +25,12 @@ def draw_map(cloud: Cloud, row: int | None, ellipses: dict[str, Floats]) -> Figu
         )
         if inner.any():
             at = end(y[inner])
-            labels.append(theme.label(title, float(x[inner][at]), float(y[inner][at])))
+            labels.append(
+                theme.label(
+                    title,
+                    float(x[inner][at]),
+                    float(y[inner][at]),
+                    yanchor="bottom" if end is np.argmax else "top",
+                )
+            )
     return figure

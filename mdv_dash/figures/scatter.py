@@ -114,6 +114,8 @@ def _round_values(axis: Axis, low: float, high: float) -> list[float]:
     for start in np.arange(MOST_TICKS) * step + low:
         if ticks:
             start = max(start, float(axis.place(ticks[-1])) + step / 2)
+        if high - start < step / 2:
+            break
         ticks.append(_roundest(*axis.read([start, min(high, start + 0.9 * step)])))
     return ticks
 

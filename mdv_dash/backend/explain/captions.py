@@ -38,9 +38,7 @@ def read_scales(analysis: "Analysis", row: int) -> ScaleReading:
         caption = f"{stands}, which is all that the paper's cutoff asks."
     elif analysis.is_outlier[row]:
         shown = "the Mahalanobis plot" if _far(analysis, row) else "the columns"
-        seen = (
-            "V stays within the band" if z.max() <= BAND else "V leaves the band no more than for many rows"
-        )
+        seen = "V stays within the band" if z.max() <= BAND else "Many rows rise as far above the band"
         caption = f"{seen}, so this plot cannot show the reason. See {shown}."
     elif z.max() <= BAND:
         caption = "V never rises above the band: this row has as much company as its neighbours."

@@ -68,7 +68,7 @@ def compare(space: Space, rows: Ints, others: Typical) -> Difference:
     ]
     subject = "They differ" if len(rows) > 1 else "It differs"
     clauses = [
-        f"{cell.column} ({quoted(space, cell, cell.observed)} here, {typical_range(space, cell)})"
+        f"{cell.column} ({quoted(space, cell, cell.observed)} among them, {typical_range(space, cell)})"
         for cell in cells[:2]
         if cell.responsible
     ]

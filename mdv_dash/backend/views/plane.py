@@ -42,7 +42,8 @@ class Axis:
     def with_cutoff(cls, title: str, values: Floats, cutoff: float) -> "Axis":
         """An axis that bends when far rows would squeeze the rest, and the cutoff, into a corner."""
         usual = float(np.median(np.abs(values[:: len(values) // SAMPLE + 1]))) or abs(cutoff)
-        long_tail = usual > 0 and np.abs(values).max() / (2 * LONG_TAIL) > usual
+        near = max(2 * usual, min(abs(cutoff) / 2, 4 * usual))
+        long_tail = usual > 0 and np.abs(values).max() / LONG_TAIL > near
         return cls(title, values, usual if long_tail else None, (cutoff,))
 
     def place(self, values: ArrayLike) -> Floats:

@@ -89,6 +89,17 @@ def test_moving_the_cutoff_changes_the_counts_and_is_kept(assays):
     expect(assays["summary"]).to_contain_text(f"{len(UNUSUAL)} unusual rows")
 
 
+def test_a_slow_answer_shows_a_sign_of_progress(assays):
+    waiting = []
+    assays.page.route("**/_dash-update-component*", lambda route: waiting.append(route), times=1)
+    assays["tab-scores"].click()
+    sign = assays.page.locator("._dash-loading-callback")
+    assert sign.evaluate("sign => getComputedStyle(sign, '::after').animationName") == "sweep"
+    assays.page.wait_for_timeout(300)
+    waiting[0].continue_()
+    expect(assays["scores-plot"]).to_be_visible()
+
+
 def test_a_slow_detector_runs_as_a_job(dash, tmp_path):
     pd.DataFrame(np.random.default_rng(0).normal(size=(9_000, 3))).add_prefix("m").to_csv(tmp_path / "t.csv")
     dash.open_file(tmp_path / "t.csv")
