@@ -80,7 +80,7 @@ def form(settings: Settings, table: Table | None, notes: list[str], analysis: An
         ]
     by_hand = not isinstance(settings.cutoff, str)
     cutoff = [
-        choice({"choice": "cutoff"}, "Cutoff", CUTOFFS, "hand" if by_hand else settings.cutoff),
+        choice({"choice": "cutoff"}, "Cutoff", CUTOFFS, "hand" if by_hand else str(settings.cutoff)),
         field(
             "Overall score, if by hand",
             dcc.Input(str(settings.cutoff) if by_hand else "", id={"typed": "hand"}),
