@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 from waitress import create_server
 
 from mdv_dash.backend.analysis import analyze
-from mdv_dash.backend.errors import SettingsError
+from mdv_dash.backend.errors import MDVDashError, SettingsError
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.limits import MAX_BYTES
 from mdv_dash.backend.views.focus import Focus
@@ -98,7 +98,7 @@ def serve(workspace: Workspace, options: Serving, file: Path | None, settings: S
 
 def _warm_up() -> None:
     """Compile or load the kernels while the start page is being read."""
-    with suppress(RuntimeError):  # The server was stopped first.
+    with suppress(RuntimeError, MDVDashError):  # Threads can no longer start once the server has stopped.
         focus = Focus(analyze(io.BytesIO(EXAMPLES["lab"].load().to_csv(index=False).encode())))
         for name in ("map", *DIAGNOSTICS):
             PLOTS[name].figure(focus)
