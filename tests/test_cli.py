@@ -6,6 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 
 from mdv_dash import analyze
 from mdv_dash.backend.settings import OPTIONS
@@ -90,3 +91,19 @@ def test_help_lists_every_setting_and_loads_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert all(f"--{name.replace('_', '-')}" in done.stdout for name in OPTIONS)
     assert "numpy" not in done.stderr
+
+
+def test_a_scheduler_gives_the_same_table(file, tmp_path):
+    outputs = [tmp_path / "here.csv", tmp_path / "there.csv"]
+    assert main(["score", file, "--algorithm=fast", "-qo", str(outputs[0])]) == 0
+    with LocalCluster(n_workers=1, processes=False, dashboard_address=None) as cluster:
+        options = ["--algorithm=fast", "--scheduler", cluster.scheduler_address]
+        assert main(["score", file, *options, "-qo", str(outputs[1])]) == 0
+    assert outputs[0].read_bytes() == outputs[1].read_bytes()
+
+
+def test_what_the_robust_fit_left_out_is_told(tmp_path, capsys):
+    table = planted.assays()
+    table.assign(Both=table["Zinc"] + table["pH"]).to_csv(tmp_path / "total.csv", index=False)
+    assert main(["score", str(tmp_path / "total.csv"), "-o", str(tmp_path / "out.csv")]) == 0
+    assert "Both" in capsys.readouterr().err

@@ -90,7 +90,7 @@ class Analysis:
     @property
     def notes(self) -> list[str]:
         """Every assumption made, from reading the file onwards."""
-        return [*self.table.notes, *self.space.notes, *self.space.mdv.notes_]
+        return [*self.table.notes, *self.space.notes, *self.space.mdv.notes_, *self.space.robust().notes]
 
     @property
     def algorithm(self) -> str:

@@ -11,6 +11,7 @@ from mdv_dash.backend.explain.cases import Case, cases
 from mdv_dash.backend.explain.cells import cells_of
 from mdv_dash.backend.explain.records import Explanation
 from mdv_dash.backend.explain.sentences import reason
+from mdv_dash.backend.verdict.rule import BROKEN
 
 if TYPE_CHECKING:
     from mdv_dash.backend.analysis import Analysis
@@ -65,6 +66,8 @@ def _best_view(analysis: "Analysis", case: Case) -> tuple[str, str] | None:
     if (group := analysis.group_of[case.row]) >= 0:  # One view for all its members.
         pair = [space.columns.index(cell.column) for cell in analysis.groups[group].difference.cells[:2]]
     else:
-        pair = list(dict.fromkeys([*case.blamed, *case.partners, *known]))[:2]
+        # Two cells that are wrong alike hide a broken relation; a cell and its partner show it.
+        lead = case.blamed[:1] if analysis.kinds.codes[case.row] == BROKEN else case.blamed
+        pair = list(dict.fromkeys([*lead, *case.partners, *case.blamed, *known]))[:2]
     first, second = sorted(pair)
     return space.columns[first], space.columns[second]

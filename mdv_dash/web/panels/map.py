@@ -29,8 +29,8 @@ BUTTONS = [["zoom2d", "pan2d", "select2d", "lasso2d", "autoScale2d", "toImage"]]
 
 def tools(analysis: Analysis) -> list[Component]:
     # Best view may turn the map at a click, which only a map of few rows does at once.
-    mode = "best" if len(analysis.table) <= LARGE else "components"
     columns = analysis.space.columns
+    mode = "best" if len(analysis.table) <= LARGE or len(columns) <= 2 else "components"
     return [
         choice("axes", "Axes", MODES, mode),
         choice("x-column", "x", columns, None),
