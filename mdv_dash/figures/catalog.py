@@ -64,6 +64,11 @@ def _mahalanobis(focus: Focus, points: Cloud, row: int | None) -> Figure:
     return draw_mahalanobis(points, row, int(view.masked.sum()), int(view.swamped.sum()))
 
 
+def _labels_caption(focus: Focus) -> str:
+    label = compare.against_labels(focus.analysis, focus.detectors).positive
+    return f"Rows labelled “{label}” are taken as the known outliers."
+
+
 def _moran(focus: Focus, points: Cloud, row: int | None) -> Figure:
     return draw_moran(points, row, spatial.moran(focus.analysis, planes.spatial_column(focus)).slope)
 
@@ -152,6 +157,7 @@ PLOTS = {
         "Recall is the share of known outliers found; precision is the share of flagged rows that are known "
         "outliers. Higher is better. Labels play no part in scoring.",
         lambda focus: draw_label_curves(compare.against_labels(focus.analysis, focus.detectors)),
+        reading=_labels_caption,
     ),
     "composition": Plot(
         "What the two methods flag",

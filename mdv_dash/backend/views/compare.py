@@ -32,8 +32,6 @@ class Standing:
     flagged: bool
     rank: int
     """1 for the highest score. Equal scores share the best rank."""
-    top_share: float
-    """The share of the rows that score at least as high."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +67,7 @@ def for_row(analysis: Analysis, keys: Sequence[str], row: int) -> dict[str, Stan
     def standing(key: str) -> Standing:
         detection = analysis.detect(key)
         scores, score, cutoff = detection.scores, float(detection.scores[row]), float(detection.cutoff)
-        above, level = int(np.count_nonzero(scores > score)), int(np.count_nonzero(scores >= score))
-        return Standing(score, cutoff, score > cutoff, above + 1, level / len(scores))
+        return Standing(score, cutoff, score > cutoff, int(np.count_nonzero(scores > score)) + 1)
 
     return {key: standing(key) for key in keys}
 

@@ -27,7 +27,6 @@ class Mahalanobis:
     """Unusual rows beyond the robust cutoff alone: they pulled the classical estimate towards themselves."""
     swamped: Bools
     """Ordinary rows beyond the classical cutoff alone: unusual ones pulled it away from them."""
-    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,6 @@ def mahalanobis(analysis: Analysis) -> Mahalanobis:
         robust_cutoff=robust.cutoff,
         masked=far & ~flagged & analysis.is_outlier,
         swamped=flagged & ~far & ~analysis.is_outlier & analysis.is_outlier.any(),
-        notes=analysis.space.robust(analysis.settings.estimator).notes,
     )
 
 

@@ -66,7 +66,10 @@ def register(page: Page) -> None:
         hint = "Give a column the role “known labels” in Data & settings to see precision and recall."
         if view.analysis.table.named(Role.KNOWN):
             names, hint = [*names, "labels", "composition"], ""
-        plots = [plot_section(name, figure=PLOTS[name].figure(view.focus)) for name in names]
+        focus, plots = view.focus, []
+        for name in names:
+            caption = html.P(PLOTS[name].caption(focus), className="caption")
+            plots.append(plot_section(name, figure=PLOTS[name].figure(focus), caption=caption))
         return [*plots, html.P(hint, className="caption")]
 
 

@@ -37,7 +37,7 @@ def test_agreement_is_the_jaccard_index(analysis):
 def test_a_rows_standing_follows_a_cutoff_set_by_hand(analysis):
     row = int(np.argsort(-analysis.detect("knn").scores)[49])
     standing = compare.for_row(analysis, KEYS, row)["knn"]
-    assert (standing.rank, standing.top_share, standing.flagged) == (50, 0.25, False)
+    assert (standing.rank, standing.flagged) == (50, False)
     assert compare.for_row(analysis.rejudge(detector_cutoffs={"knn": 0.0}), KEYS, row)["knn"].flagged
 
 

@@ -45,6 +45,7 @@ def test_known_labels_add_precision_and_recall(dash):
     dash.open_example(EXAMPLES["ionosphere"].title)
     dash.tab("Compare")
     expect(dash["labels-plot"]).to_contain_text("Precision")
+    expect(dash["comparisons"]).to_contain_text("Rows labelled “bad”")
     expect(dash["composition-plot"]).to_contain_text("false alarms")
 
 
