@@ -9,12 +9,14 @@ own plain definition. Nothing checks bounds: arrays must be C-contiguous and `WI
 import math
 import operator
 import os
+import zlib
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core.cgutils import alloca_once_value, for_range, get_or_insert_function, true_bit
 from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -22,6 +24,18 @@ from numba.extending import lower_builtin, models, register_model
 
 WIDTH = 64
 CACHE_LINE = 64
+_EDITION = zlib.crc32(Path(__file__).read_bytes())
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile and cache a function that uses vectors.
+
+    numba sees only changes to the function's own file, so its name in the cache also tells of this one.
+    """
+    function.__qualname__ += f"_{_EDITION:08x}"
+    return cast(F, njit(nogil=True, cache=True)(function))
 
 
 class Vector(types.Type):

@@ -9,11 +9,12 @@ import pytest
 from distributed import LocalCluster
 from joblib import parallel_config
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mdv_dash import MDV
 from mdv_dash.backend import blocks
-from mdv_dash.backend.blocks import run_blocks, workers
-from mdv_dash.backend.errors import Cancelled, SettingsError
+from mdv_dash.backend.blocks import one_blas_thread, run_blocks, workers
+from mdv_dash.backend.errors import Cancelled, MDVDashError, SettingsError
 from mdv_dash.backend.neighbors.tree import build_tree
 from mdv_dash.backend.progress import listening
 
@@ -94,6 +95,41 @@ def test_dask_runs_blocks_on_its_workers_and_sends_shared_arrays_once(cluster):
         copies = set(run_blocks(where, [(build_tree(np.ones((10_000, 4))),)] * 40))
     assert len(copies) <= 4
     assert os.getpid() not in dict(copies)
+
+
+def test_a_worker_that_dies_costs_a_retry(tmp_path):
+    def work(table, task):
+        if task == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return table[task]
+
+    table = np.arange(100_000)
+    with local_cluster(1) as alone, workers(scheduler=alone.scheduler_address):  # It has the only copy.
+        assert run_blocks(work, [(table, task) for task in range(30)]) == list(range(30))
+    assert (tmp_path / "died").exists()
+
+
+def test_a_cluster_that_keeps_losing_a_task_is_given_up(cluster):
+    def work():
+        raise ConnectionResetError
+
+    with pytest.raises(MDVDashError, match="keeps losing"), workers(scheduler=cluster):
+        run_blocks(work, [()] * 2)
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_a_scheduler_that_cannot_work_is_named(monkeypatch):

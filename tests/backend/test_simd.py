@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from mdv_dash.backend import simd
+
 TWINS = [
     "mdv/test_exact.py::test_scores_and_profile_match_the_definition",
     "mdv/test_exact.py::test_scores_match_the_twin_when_distances_tie",
@@ -29,3 +31,14 @@ def test_twins_agree(settings, tests):
         command, cwd=Path(__file__).parent, env=os.environ | settings, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout
+
+
+def test_a_change_to_the_vectors_alone_compiles_kernels_again(tmp_path):
+    source = Path(simd.__file__).read_text()
+    (tmp_path / "user.py").write_text(
+        "from simd import kernel, splat, total\n@kernel\ndef lanes():\n    return total(splat(1.0))\n"
+    )
+    for width in (64, 8):
+        (tmp_path / "simd.py").write_text(source.replace("WIDTH = 64", f"WIDTH = {width}"))
+        command = [sys.executable, "-c", "import user; print(user.lanes())"]
+        assert float(subprocess.check_output(command, cwd=tmp_path)) == width

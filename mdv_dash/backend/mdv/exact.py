@@ -8,7 +8,6 @@ to a row's neighbourhood if its rank is at most k, and a running count says whet
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -18,7 +17,7 @@ from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.mdv.deviation import Profile, log_volume, moments, z_scores
 from mdv_dash.backend.mdv.scales import trimmed_count
 from mdv_dash.backend.mdv.ties import Heaps, count_ties, log_slack
-from mdv_dash.backend.simd import WIDTH, aligned, load, splat, store, where
+from mdv_dash.backend.simd import WIDTH, aligned, kernel, load, splat, store, where
 
 MAX_BYTES = 1.5e9
 # A sort key is a squared distance with its last 16 bits replaced by the row: ties fall in canonical order.
@@ -112,7 +111,7 @@ def _rank_rows(columns: Floats, start: int, stop: int, j: Ints, heaps: Heaps) ->
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _squared_distances(columns: Floats, start: int, stop: int) -> Floats:
     d, n = columns.shape
     squared = np.zeros((stop - start, n))
@@ -125,7 +124,7 @@ def _squared_distances(columns: Floats, start: int, stop: int) -> Floats:
     return squared
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _ranks_in_lanes(nearest_first: Ints) -> Ints:
     m, n = nearest_first.shape
     ranks = np.empty(((m + WIDTH - 1) // WIDTH, n, WIDTH), np.int16)
@@ -153,7 +152,7 @@ def _moments(
     return moments(log_top, total, squares, (scales + 1 - 2 * cuts)[:, None], log_floor)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _trimmed_sums(
     ranks: Ints,
     least_ranks: Ints,

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import Shared
@@ -13,7 +12,7 @@ from mdv_dash.backend.mdv.scales import trimmed_count
 from mdv_dash.backend.mdv.ties import Heaps, count_ties, log_slack
 from mdv_dash.backend.neighbors.kernel import search
 from mdv_dash.backend.neighbors.tree import Tree
-from mdv_dash.backend.simd import WIDTH, load, splat, total, where
+from mdv_dash.backend.simd import WIDTH, kernel, load, splat, total, where
 
 # Squared distances this close are tied: single precision blurs a grid by about so much.
 TIE_TOLERANCE = 1e-5
@@ -106,7 +105,7 @@ def _radii(squared: Floats, j: Ints) -> Floats:
     return np.sqrt(squared[np.arange(len(squared)), _ranks_of_others(squared, j)])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _gather(radii: Floats, places: Ints, size: int) -> Floats:
     """The radii of each query's `size` nearest references, end to end, with room for a last vector."""
     flat = np.empty(len(places) * size + WIDTH, radii.dtype)
@@ -116,7 +115,7 @@ def _gather(radii: Floats, places: Ints, size: int) -> Floats:
     return flat
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _members_with(radii: Floats, places: Ints, queries: Ints, ends: Floats) -> Ints:
     """The nearest reference that has each of these radii."""
     members = np.empty(ends.shape, np.int64)
@@ -129,7 +128,7 @@ def _members_with(radii: Floats, places: Ints, queries: Ints, ends: Floats) -> I
     return members
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _trimmed_sums(flat: Floats, size: int, cut: int, d: int) -> Floats:
     """The sums of x = (radius / top) ** d - 1 and of x² over each query's kept radii, which are sorted."""
     real, m = flat.dtype.type, (len(flat) - WIDTH) // size

@@ -9,12 +9,11 @@ A candidate is one integer key: its squared distance, with the last bits replace
 """
 
 import numpy as np
-from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import spans
 from mdv_dash.backend.neighbors.tree import Tree, in_lanes
-from mdv_dash.backend.simd import WIDTH, count, float_bits, load, splat, store, store_where, where
+from mdv_dash.backend.simd import WIDTH, count, float_bits, kernel, load, splat, store, store_where, where
 
 NO_KEY = np.iinfo(np.int64).max
 LARGEST_GROUP = 512
@@ -54,7 +53,7 @@ def search(tree: Tree, queries: Floats, k: int) -> tuple[Floats, Ints]:
     return squared.view(np.float64), places
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _candidates(
     leaves: Floats,
     low: Floats,
@@ -138,7 +137,7 @@ def _candidates(
     return piles
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _cut_back(piles: Ints, query: int, size: int, k: int, most: int) -> tuple[int, int]:
     """Keep the `k` to `most` smallest keys of a pile. Returns how many, and the largest.
 

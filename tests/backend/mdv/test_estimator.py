@@ -61,6 +61,16 @@ def test_copies_score_alike_in_any_row_order_and_as_their_profiles_say(algorithm
 
 
 @both
+@pytest.mark.parametrize("name", ["90% copies", "yes or no", "all the same"])
+def test_a_profile_is_finite_but_for_the_logarithm_of_zero(algorithm, name):
+    X = awkward(name)[::4]
+    profile = MDV(algorithm=algorithm).fit(X).profile(len(X) - 1)
+    assert np.isfinite(profile[["z", "radius"]]).all(axis=None)
+    assert np.isfinite(10 ** profile.filter(like="log10")).all(axis=None)
+    assert_array_equal(np.isneginf(profile["log10_v"]), profile["radius"] == 0)
+
+
+@both
 def test_a_thousand_columns_stay_finite_and_in_order(algorithm):
     X = normal(200, 1000) * 1e3
     X[-3:] *= [[3], [10], [100]]
