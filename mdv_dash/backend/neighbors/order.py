@@ -15,6 +15,8 @@ def canonical_order(X: Floats) -> Ints:
     tied = order.copy()  # Positions that the columns so far have not settled.
     run = np.zeros(len(X), np.int64)
     for column in X.T:
+        if not len(tied):
+            break
         values = column[order[tied]]
         if not ((values[1:] != values[:-1]) & (run[1:] == run[:-1])).any():
             continue

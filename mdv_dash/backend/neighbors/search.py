@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import stream_blocks
@@ -11,7 +12,6 @@ from mdv_dash.backend.neighbors.kernel import query_tasks, search
 from mdv_dash.backend.neighbors.order import canonical_order
 from mdv_dash.backend.neighbors.tree import Tree, build_tree, safe_factor, tree_order
 from mdv_dash.backend.progress import stage
-from mdv_dash.backend.simd import WIDTH
 
 
 class Neighbours(NamedTuple):
@@ -48,7 +48,7 @@ def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
     points = X[order]
     tree, queries = build_tree(points), points if own else queries[asked]
     parts = query_tasks(len(queries), tree, k + own)
-    tasks = [(tree, queries[part], k, part.start if own else None) for part in parts]
+    tasks = [(tree, points, queries[part], k, part.start if own else None) for part in parts]
     with stage(0.1, 1):
         for i, (distances, places) in enumerate(stream_blocks(_nearest_block, tasks)):
             rows = asked[parts[i]]
@@ -56,17 +56,28 @@ def nearest(X: Floats, k: int, queries: Floats | None = None) -> Neighbours:
     return found
 
 
-def _nearest_block(tree: Tree, queries: Floats, k: int, start: int | None) -> tuple[Floats, Ints]:
+def _nearest_block(
+    tree: Tree, points: Floats, queries: Floats, k: int, start: int | None
+) -> tuple[Floats, Ints]:
     """`start` is the place in the tree of the first query, if the queries are its own rows."""
     places = search(tree, queries, k + (start is not None))[1]
     if start is not None:
         others = places != np.arange(start, start + len(queries))[:, None]
         others[others.all(axis=1), -1] = False  # A row crowded out by its own copies.
         places = places[others].reshape(-1, k)
-    # The keys lost their last bits, so measure again.
-    leaf, lane = np.divmod(places, WIDTH)
-    squared = np.zeros(places.shape)
-    cells = leaf * tree.leaves[0].size + lane
-    for c in range(queries.shape[1]):
-        squared += (tree.leaves.take(cells + c * WIDTH) - queries[:, c, None]) ** 2
-    return np.maximum.accumulate(np.sqrt(squared), axis=1), places
+    return _distances(points, queries, np.ascontiguousarray(places)), places
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _distances(points: Floats, queries: Floats, places: Ints) -> Floats:
+    """Measured again, because the keys lost their last bits. Near ties are kept from descending."""
+    distances = np.empty(places.shape)
+    for query in range(len(places)):
+        largest = 0.0
+        for i in range(places.shape[1]):
+            row, squared = places[query, i], 0.0
+            for c in range(points.shape[1]):
+                squared += (points[row, c] - queries[query, c]) ** 2
+            largest = max(largest, squared)
+            distances[query, i] = np.sqrt(largest)
+    return distances

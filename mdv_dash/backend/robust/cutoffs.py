@@ -1,9 +1,17 @@
 """Cutoffs on squared distances that flag their stated share of normal data, also in small tables."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import betaincinv, chdtr, chdtri, fdtri
 
 ALPHA = 0.025
+
+
+def root(function: Callable[[float], float], low: float, high: float) -> float:
+    from scipy.optimize import brentq  # A tenth of a second to import, and most fits never come here.
+
+    return brentq(function, low, high, xtol=1e-14)
 
 
 def chi_square(p: int, alpha: float = ALPHA) -> float:

@@ -1,4 +1,4 @@
-"""The compiled loops of FAST-MCD.
+"""The compiled loops of FAST-MCD, and of the estimators that share its starts.
 
 Rousseeuw and Van Driessen, "A fast algorithm for the minimum covariance determinant estimator".
 An ellipsoid is a centre and a whitener W with WᵀW = V⁻¹. All arrays are C-contiguous.
@@ -138,3 +138,62 @@ def concentrate(
     for s in range(len(subsets)):
         smallest(squared_distances(Z, centres[s], whiteners[s]), subsets[s])
         log_dets[s] = whiten(moments(Z, subsets[s], centres[s]), ridge, whiteners[s])
+
+
+@njit(nogil=True, cache=True)
+def log_volumes(Z: Floats, centres: Floats, whiteners: Floats) -> Floats:
+    """The log volume, but for a constant, at which each ellipsoid covers half of the rows."""
+    volumes, rows = np.empty(len(centres)), np.empty(len(Z) // 2 + 1, np.intp)
+    for s in range(len(centres)):
+        squared = max(smallest(squared_distances(Z, centres[s], whiteners[s]), rows), 1e-12)
+        volumes[s] = 0.0
+        for j in range(Z.shape[1]):
+            volumes[s] += np.log(squared) / 2 - np.log(whiteners[s, j, j])
+    return volumes
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def biweight_reach(squared: Floats) -> float:
+    """The squared distance at which the weights must end for the mean loss to be 1/2.
+
+    Newton's method on its logarithm, with halving whenever a step would leave the bracket.
+    """
+    n, largest = len(squared), 1e-30
+    for value in squared:
+        largest = max(largest, value)
+    low, high = np.log(max(smallest(squared, np.empty((n + 1) // 2, np.intp)), 1e-30)), np.log(largest) + 3
+    at = low + 1.5
+    while high - low > 1e-12:
+        excess, slope, inverse = -n / 2, 1e-300, np.exp(-at)
+        for i in range(n):
+            closeness = max(1 - squared[i] * inverse, 0.0)
+            excess += closeness**3
+            slope += 3 * closeness**2 * (1 - closeness)
+        low, high = (low, at) if excess > 0 else (at, high)
+        at -= excess / slope
+        if abs(excess) < 1e-7 * slope:
+            break
+        if not low < at < high:
+            at = (low + high) / 2
+    return np.exp(at)
+
+
+@njit(nogil=True, cache=True)
+def biweight_moments(Z: Floats, squared: Floats, reach: float, centre: Floats) -> Floats:
+    """As `moments`, with each row weighted by Tukey's biweight of its distance."""
+    (n, p), total = Z.shape, 0.0
+    for j in range(p):
+        centre[j] = 0.0
+    for i in range(n):
+        weight = max(1 - squared[i] / reach, 0.0) ** 2
+        total += weight
+        for j in range(p):
+            centre[j] += weight * Z[i, j]
+    for j in range(p):
+        centre[j] /= total
+    spread = np.empty((n, p))
+    for i in range(n):
+        factor = max(1 - squared[i] / reach, 0.0) / np.sqrt(total)
+        for j in range(p):
+            spread[i, j] = (Z[i, j] - centre[j]) * factor
+    return np.dot(spread.T, spread)

@@ -16,6 +16,8 @@ from mdv_dash.backend.robust import cutoffs, kernels
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
 
 SAMPLE = 300
+CLEAN_STARTS = 25
+"""Times 2ᵖ starts are enough: one in 2ᵖ⁺¹ is free of outliers even if half of the rows are."""
 STAGE_WORK = 6e7
 """Rows × columns² × ellipsoids that one C-step of a stage may cost, where there is a choice."""
 
@@ -46,8 +48,9 @@ class Candidates:
 
     @classmethod
     def start(cls, Z: Floats, count: int, floor: Floats) -> Self:
-        """Up to `count` starts; fewer when there are many columns."""
+        """Up to `count` starts; fewer in many columns, where they are dear, and in very few."""
         n, p = Z.shape
+        count = min(count, CLEAN_STARTS << p)
         count = int(np.clip(STAGE_WORK / (n * p * p), 1 if p > 200 else 6, count))
         picks = np.sort(np.random.default_rng(0).random((count, n)).argpartition(p, axis=1)[:, : p + 1])
         centres, whiteners = (

@@ -14,14 +14,10 @@ STEPS = 3
 FINALISTS = 5
 
 
-def _cover(Z: Floats, centre: Floats, whitener: Floats, count: int = 0) -> tuple[float, Ints]:
-    """The squared radius at which an ellipsoid covers `count` rows, by default half, and those rows."""
-    rows = np.empty(count or len(Z) // 2 + 1, np.intp)
-    return max(kernels.smallest(kernels.squared_distances(Z, centre, whitener), rows), 1e-12), rows
-
-
-def _log_volume(Z: Floats, centre: Floats, whitener: Floats) -> float:
-    return Z.shape[1] / 2 * np.log(_cover(Z, centre, whitener)[0]) - np.log(whitener.diagonal()).sum()
+def _cover(Z: Floats, shape: Ellipsoid, count: int) -> tuple[float, Ints]:
+    """The squared radius at which an ellipsoid covers `count` rows, and those rows."""
+    rows = np.empty(count, np.intp)
+    return max(kernels.smallest(shape.squared_distances(Z), rows), 1e-12), rows
 
 
 def estimate(Z: Floats, floor: Floats) -> RawFit:
@@ -32,16 +28,14 @@ def estimate(Z: Floats, floor: Floats) -> RawFit:
     for step in range(STEPS):
         progress.report(step / STEPS)
         candidates.step(rows, floor)
-        volumes += [
-            _log_volume(rows, *each) for each in zip(candidates.centres, candidates.whiteners, strict=True)
-        ]
+        volumes += list(kernels.log_volumes(rows, candidates.centres, candidates.whiteners))
         subsets += list(candidates.subsets)
     finalists = [subsets[i] for i in np.unique(volumes, return_index=True)[1][:FINALISTS]]
     shapes = [Ellipsoid.around(rows, subset, floor) for subset in finalists]
     if n > len(rows):  # A shape from the sample is too rough for the whole table.
-        finalists = [_cover(Z, shape.centre, shape.whitener, h)[1] for shape in shapes]
+        finalists = [_cover(Z, shape, h)[1] for shape in shapes]
         shapes = [Ellipsoid.around(Z, subset, floor) for subset in finalists]
-    best = np.argmin([_log_volume(Z, shape.centre, shape.whitener) for shape in shapes])
+    best = np.argmin([kernels.log_volumes(Z, shape.centre[None], shape.whitener[None]) for shape in shapes])
     shape = shapes[best]
-    factor = _cover(Z, shape.centre, shape.whitener, h)[0] / cutoffs.chi_square(p, 1 - min(h, n - 0.5) / n)
+    factor = _cover(Z, shape, h)[0] / cutoffs.chi_square(p, 1 - min(h, n - 0.5) / n)
     return RawFit(shape.inflated(factor), finalists[best], cutoffs.for_raw_mcd(n, p, h))

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import null_space
-from sklearn.utils.extmath import randomized_svd
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.blocks import spans
@@ -71,14 +69,23 @@ class SecondFit:
         """The best separation left at right angles to the first, else the widest spread left."""
         first = self.separation.direction
         if isinstance(self.shape, Ellipsoid):
-            rest = null_space(first[None])
+            rest = np.linalg.svd(first[None])[2][1:].T
             if np.linalg.norm(shift := self.centre @ rest) > 1e-6:
                 covariance = rest.T @ self.shape.covariance @ rest
                 return rest @ separation_index(0 * shift, np.eye(len(shift)), shift, covariance).direction
         sphered = self.majority.sphered(points[:: len(points) // COMPONENT_ROWS + 1])
         sphered -= np.outer(sphered @ first, first)
-        return randomized_svd(sphered - sphered.mean(axis=0), 1, random_state=0)[2][0]
+        return _widest_direction(sphered - sphered.mean(axis=0))
 
     def _in_blocks(self, measure: Callable[[Floats], Floats], points: Floats) -> Floats:
         parts = spans(len(points), CELLS_PER_TASK // points.shape[1] + 1)
         return np.concatenate([measure(self.majority.sphered(points[slice(*part)])) for part in parts])
+
+
+def _widest_direction(centred: Floats) -> Floats:
+    """The first principal axis, by subspace iteration: linear in both rows and columns."""
+    basis = np.random.default_rng(0).normal(size=(centred.shape[1], 10))
+    for _ in range(7):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    axis = basis @ np.linalg.svd(centred @ basis, full_matrices=False)[2][0]
+    return axis * np.sign(axis[np.abs(axis).argmax()])

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.errors import SettingsError, TableError
+from mdv_dash.backend.robust.cutoffs import root
 
 
 class Separation(NamedTuple):
@@ -49,7 +49,7 @@ def separation_index(
         _, s1, s2 = along(t)
         return t * s1 - (1 - t) * s2
 
-    a, s1, s2 = along(brentq(imbalance, 0, 1, xtol=1e-14))
+    a, s1, s2 = along(root(imbalance, 0, 1))
     gap, reach, direction = a @ delta, ndtri(1 - alpha / 2) * (s1 + s2), basis @ a
     direction /= np.abs(direction).max()
     return Separation(float((gap - reach) / (gap + reach)), direction / np.linalg.norm(direction))

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from mdv_dash import MDV
 from mdv_dash.backend.errors import SettingsError
+from mdv_dash.backend.mdv.fit import MDVFit
 from tests.backend.mdv import naive
 
 
@@ -70,3 +71,8 @@ def test_volumes_beyond_the_float_range_match_exact_arithmetic():
 def test_a_table_too_large_is_refused():
     with pytest.raises(SettingsError, match=r"GB for 50,000 rows.*'fast'"):
         exact(np.zeros((50_000, 1)))
+
+
+def test_the_engine_gives_a_profile_without_scoring_every_row():
+    X = np.random.default_rng(6).normal(size=(70, 2)).round(1)
+    assert_same_z(MDVFit(X).profile(3)["z"], naive.z_by_scale(X)[3])

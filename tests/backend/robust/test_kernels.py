@@ -51,3 +51,23 @@ def test_left_out_distances_match_a_refit_without_the_row(p):
     K = shape.rho * np.eye(p) + (1 - shape.rho) * others.T @ others / 11
     offset = Z[0] - Z[1:].mean(axis=0)
     assert shape.left_out(Z)[0] == pytest.approx(offset @ np.linalg.solve(K, offset))
+
+
+@either_form
+@pytest.mark.parametrize("wild", [1, 1e200])
+def test_the_biweight_meets_its_constraint_and_weighs_as_numpy_does(form, wild):
+    Z = np.random.default_rng(0).normal(size=(50, 2))
+    squared = (Z**2).sum(axis=1) * np.where(np.arange(50) < 24, wild, 1)
+    reach, centre = form(kernels.biweight_reach)(squared), np.empty(2)
+    closeness = np.maximum(1 - squared / reach, 0)
+    assert np.mean(closeness**3) == pytest.approx(0.5, abs=1e-10)
+    covariance = form(kernels.biweight_moments)(Z, squared, reach, centre)
+    assert_allclose(covariance, np.cov(Z.T, aweights=closeness**2, ddof=0))
+
+
+@either_form
+def test_log_volumes_are_those_of_the_ellipsoids_that_cover_half(form):
+    Z, axes = np.random.default_rng(0).normal(size=(21, 2)), np.array([2.0, 5.0])
+    radius = np.median(np.linalg.norm(Z / axes, axis=1))
+    volumes = form(kernels.log_volumes)(Z, np.zeros((1, 2)), np.diag(1 / axes)[None])
+    assert_allclose(volumes, np.log(np.prod(radius * axes)))
