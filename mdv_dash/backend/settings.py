@@ -4,7 +4,7 @@ This module imports nothing heavy, because `--help` reads it.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from enum import StrEnum
 from numbers import Integral, Real
@@ -15,6 +15,8 @@ from mdv_dash.backend.errors import SettingsError
 
 class Role(StrEnum):
     MEASUREMENT = "measurement"
+    CATEGORY = "category"
+    TIME = "time"
     ID = "id"
     LABEL = "label"
     KNOWN = "known labels"
@@ -54,13 +56,29 @@ class Settings:
     totals: str | None = _option(
         None, "Last row", "whether the last row holds totals or data", choices=("totals", "data")
     )
+    date_order: str | None = _option(
+        None,
+        "Date order",
+        "what comes first in dates such as 03/04/2024",
+        choices=("day-first", "month-first", "year-first"),
+    )
 
     columns: tuple[str, ...] | None = None
     """Measure these columns and no others."""
     roles: Mapping[str, Role] = field(default_factory=dict)
     log: tuple[str, ...] = ()
     """Columns to compare on a logarithmic scale."""
-    within: str | None = _option(None, "Compare within", "compare each row within its group in this column")
+    within: str | tuple[str, ...] | None = _option(
+        None, "Compare within", "compare each row within its group in this column, or in several: A,B"
+    )
+    """One name or several. `Table.within` lists them, for only the table can tell a comma in a name."""
+    order: str = _option(
+        "any", "Row order", "'time' if the rows were recorded in this order", choices=("any", "time")
+    )
+    missing: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """Numbers that stand for a missing value, by column; "*" is every column."""
+    ranges: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    """The lowest and highest valid value, by column. `None` leaves an end open."""
     exclude: tuple[int, ...] = ()
     """Rows to set aside, by their number in the file (`Table.lines`)."""
     scaling: str = _option(
@@ -96,6 +114,8 @@ class Settings:
         if unknown := [role for role in self.roles.values() if role not in list(Role)]:
             raise SettingsError(f"{unknown[0]!r} is not a role. Choose from: {', '.join(Role)}.")
         self._settle("roles", {str(name): Role(role) for name, role in self.roles.items()})
+        self._settle("missing", {str(name): _codes(name, codes) for name, codes in self.missing.items()})
+        self._settle("ranges", {str(name): _range(name, ends) for name, ends in self.ranges.items()})
         if self.k_max is not None and self.k_max < self.k_min:
             raise SettingsError(
                 f"k_max={self.k_max} is below k_min={self.k_min}. Raise k_max or lower k_min."
@@ -118,6 +138,9 @@ def _checked(setting: Field[Any], value: Any) -> Any:
     option: Option = setting.metadata["option"]
     if value is None and setting.default is None:
         return None
+    if setting.name == "within" and isinstance(value, Iterable) and not isinstance(value, str):
+        names = tuple(map(str, value))
+        return names if len(names) > 1 else next(iter(names), None)
     if option.choices and value not in option.choices:
         raise SettingsError(f"{setting.name} must be one of {', '.join(option.choices)}, not {value!r}.")
     if option.kind is not str:
@@ -128,3 +151,29 @@ def _checked(setting: Field[Any], value: Any) -> Any:
             )
             raise SettingsError(f"{setting.name} must be {noun}, {limit}; it is {value!r}.")
     return option.kind(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _codes(name: str, given: Any) -> tuple[float, ...]:
+    codes = list(given) if isinstance(given, Iterable) else [given]
+    if not all(map(_is_number, codes)):
+        raise SettingsError(
+            f"The missing-value codes of {name!r} must be numbers, such as -999; not {given!r}."
+        )
+    return tuple(map(float, codes))
+
+
+def _range(name: str, given: Any) -> tuple[float | None, float | None]:
+    ends = list(given) if isinstance(given, Iterable) else []
+    if len(ends) != 2 or not all(end in (None, -math.inf, math.inf) or _is_number(end) for end in ends):
+        raise SettingsError(
+            f"The valid range of {name!r} must be a lowest and a highest number, such as (0, 100), "
+            f"with None for an open end; not {given!r}."
+        )
+    low, high = (float(end) if _is_number(end) else None for end in ends)
+    if low is not None and high is not None and low > high:
+        raise SettingsError(f"The valid range of {name!r} runs from {low:g} down to {high:g}. Swap its ends.")
+    return low, high

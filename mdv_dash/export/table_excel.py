@@ -31,6 +31,7 @@ _DATE_FORMATS = {
 }
 # As a number, such a cell would lose a leading zero, a digit or its wording.
 _CODE = re.compile(r"\s*(0\d|\+|\d{12}|[A-Za-z]+\s*$)")
+_KEPT = re.compile("[<>≤≥:]")
 
 
 def check_fits_excel(rows: int, columns: int) -> None:
@@ -83,7 +84,10 @@ def _as_numbers(cells: pd.Series, numbers: Floats, column: Column) -> list[Any]:
     measured = column.role == Role.MEASUREMENT
     return [
         number
-        if isinstance(cell, str) and math.isfinite(number) and (measured or not _CODE.match(cell))
+        if isinstance(cell, str)
+        and math.isfinite(number)
+        and not _KEPT.search(cell)
+        and (measured or not _CODE.match(cell))
         else cell
         for cell, number in zip(cells.tolist(), numbers.tolist(), strict=True)
     ]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdv_dash.backend.tables.reader import Source, read_table
     from mdv_dash.backend.tables.table import Column, Table
+    from mdv_dash.backend.tables.times import Times
 
-__all__ = ["Column", "Source", "Table", "read_table"]
+__all__ = ["Column", "Source", "Table", "Times", "read_table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Tables that already have rows and columns: DataFrames, arrays and lists."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def from_frame(frame: pd.DataFrame) -> Draft:
 
 
 def from_memory(source: Any) -> Draft:
-    if hasattr(source, "to_pandas"):
+    if callable(getattr(source, "to_pandas", None)):
         source = source.to_pandas()
     if isinstance(source, pd.DataFrame | pd.Series):
         return from_frame(pd.DataFrame(source))
@@ -36,4 +37,5 @@ def from_memory(source: Any) -> Draft:
         ) from error
     if isinstance(frame.columns, pd.RangeIndex):
         frame.columns = [f"Column {place + 1}" for place in frame.columns]
+        return replace(from_frame(frame), plain=all(kind.kind in "iuf" for kind in frame.dtypes))
     return from_frame(frame)

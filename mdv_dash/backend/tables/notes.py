@@ -8,6 +8,8 @@ from mdv_dash.backend.tables.table import Column
 from mdv_dash.backend.wording import count
 
 _MOST_NAMED = 6
+TEXT_ROLES = (Role.ID, Role.LABEL, Role.KNOWN, Role.CATEGORY)
+"""Roles in which text among the numbers is no fault."""
 
 
 def listed(items: Sequence[object]) -> str:
@@ -23,9 +25,12 @@ def lines_named(lines: Sequence[int] | Ints) -> str:
 
 
 def column_notes(columns: list[Column]) -> list[str]:
-    used = [column for column in columns if column.role not in (Role.ID, Role.LABEL, Role.KNOWN)]
+    used = [column for column in columns if column.role not in TEXT_ROLES]
+    named = (Role.MEASUREMENT, Role.CATEGORY, Role.TIME)
     lists = {
-        "Not measured": [f"{c.name} ({c.why})" for c in columns if c.role != Role.MEASUREMENT],
+        "Time": [f"{c.name} ({c.why})" for c in columns if c.role == Role.TIME],
+        "Categories": [c.name for c in columns if c.role == Role.CATEGORY],
+        "Not measured": [f"{c.name} ({c.why})" for c in columns if c.role not in named],
         "Text among the numbers is treated as blank": [_unreadable(c) for c in used if c.unreadable],
         "Infinite values are treated as blank": [f"{c.infinite:,} in {c.name}" for c in used if c.infinite],
         "Signs of several units are mixed, and not converted": [

@@ -12,10 +12,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.tables.cells import as_text, matches
+from mdv_dash.backend.tables.durations import DURATION, read_durations
 from mdv_dash.backend.tables.spellings import (
     GAP,
     INFINITE,
+    LIMIT,
     MISSING,
     NO_READING,
     NUMBER,
@@ -24,7 +27,6 @@ from mdv_dash.backend.tables.spellings import (
     is_value,
     unit_in,
 )
-from mdv_dash.backend.tables.table import as_text
 
 _BLANKS = pa.array(
     {"NaN", "NaT", "k.A."} | {case(m) for m in MISSING for case in (str, str.upper, str.title)}
@@ -52,9 +54,15 @@ class Reading:
     doubtful: Bools | None = None
     """Cells such as 1.234 or 1,234, which `values` holds as fractions until `settle` is called."""
     with_comma: Bools | None = None
+    limits: Ints | None = None
+    """-1 for cells such as "<5" and +1 for ">5", if there are any."""
+    duration: str = ""
+    """The `form` of `Durations`, if the cells are written as in 1:56:40."""
 
     def head(self, rows: int) -> "Reading":
-        return replace(self, values=self.values[:rows], unreadable=self.unreadable.loc[: rows - 1])
+        limits = None if self.limits is None else self.limits[:rows]
+        unreadable = self.unreadable.loc[: rows - 1]
+        return replace(self, values=self.values[:rows], unreadable=unreadable, limits=limits)
 
     def first_doubt(self, point_is_decimal: bool) -> int | None:
         """The position of the first cell that could be read in two ways."""
@@ -82,6 +90,9 @@ def read_numbers(cells: pd.Series, careful: bool = False) -> Reading | None:
         return read_numbers(cells.astype(object), careful)
     if kind in "biuf":
         return Reading(cells.to_numpy(np.float64, na_value=np.nan), whole=kind != "f", yes_no=kind == "b")
+    if kind == "m":
+        seconds = cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        return Reading(seconds, whole=False, unit="s", duration="seconds")
     if isinstance(cells.dtype, pd.StringDtype):
         return _from_text(pa.chunked_array(pa.array(cells)), careful)
     return _from_objects(cells, careful) if kind in "OUS" else None
@@ -112,9 +123,14 @@ def _from_objects(cells: pd.Series, careful: bool) -> Reading | None:
 def _from_text(text: pa.ChunkedArray, careful: bool) -> Reading | None:
     glimpse = _glimpse(text)
     if glimpse and all(cell.lower() in YES_NO for cell in glimpse):
-        answers = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas().map(YES_NO)
-        return Reading(answers.to_numpy(np.float64), whole=True, yes_no=True)
-    if sum(map(is_value, glimpse)) < len(glimpse) / 4:
+        answers = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas().map(YES_NO).to_numpy(np.float64)
+        return Reading(answers, whole=True, yes_no=True, unreadable=_others(_trimmed(text), answers >= 0))
+    if sum(bool(DURATION.match(cell)) and unit_in(cell) != "days" for cell in glimpse) > len(glimpse) / 2:
+        text = _trimmed(text)
+        values, form = read_durations(text.combine_chunks())
+        unit = "" if form == "sixtieths" else "s"
+        return Reading(values, False, unit, unreadable=_others(text, np.isfinite(values)), duration=form)
+    if sum(is_value(re.sub(LIMIT, "", cell)) or is_value(cell) for cell in glimpse) < len(glimpse) / 4:
         return None
     if not careful:
         # Each try costs little when it fails, and many times less than the last when it works.
@@ -162,57 +178,68 @@ def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
     values = pc.cast(text, pa.float64()).to_numpy()
     if shown:
         return Reading(values, whole=False, marks=Counter({shown: len(text)}))
-    whole = not any("." in cell for cell in glimpse) and not _matches(text, "[.eE]").any()
+    whole = not any("." in cell for cell in glimpse) and not matches(text, "[.eE]").any()
     return Reading(values, whole, padded=whole and _is_padded(text), hasty=not whole)
 
 
 def _from_spelled(text: pa.ChunkedArray, glimpse: list[str]) -> Reading | None:
-    bare, unit = _without_signs(text, glimpse)
-    point, comma = (_matches(bare, f"^(?:{NUMBER[mark]})$") for mark in ".,")
-    number, infinite = point | comma, _matches(bare, INFINITE)
-    other = ~(number | infinite) & text.is_valid().to_numpy()
-    unreadable = text.filter(other).to_pandas().set_axis(np.flatnonzero(other))
-    if not _mostly_numbers(int(number.sum() + infinite.sum()), unreadable):
+    limited = matches(text, LIMIT)
+    bare, unit = _without_signs(
+        pc.replace_substring_regex(text, LIMIT, "") if limited.any() else text, glimpse
+    )
+    point, comma = (matches(bare, f"^(?:{NUMBER[mark]})$") for mark in ".,")
+    number, infinite = point | comma, matches(bare, INFINITE)
+    unreadable, limited = _others(text, number | infinite), limited & number
+    limits = np.where(matches(text, "^[<≤]"), -1, 1).astype(np.int8) * limited if limited.any() else None
+    # "<18", "18-65" and ">65" are classes, so limits vouch for a column only if they all point one way.
+    vouching = limited.sum() // 20 + 1 if limits is not None and np.ptp(limits[limited]) == 0 else 0
+    if not _mostly_numbers(int((number & ~limited).sum() + infinite.sum() + vouching), unreadable):
         return None
 
-    with_comma = _matches(bare, ",")
-    doubtful = point & comma & (with_comma | _matches(bare, r"\."))
+    with_comma = matches(bare, ",")
+    doubtful = point & comma & (with_comma | matches(bare, r"\."))
     comma_is_mark = (comma & ~point) | (doubtful & with_comma)
     plain = pc.if_else(
         comma_is_mark,
         pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."),
         pc.replace_substring(bare, ",", ""),
     )
-    if _matches(plain, GAP).any():
+    if matches(plain, GAP).any():
         plain = pc.replace_substring_regex(plain, GAP, "")
     values = pc.cast(pc.if_else(number, plain, None), pa.float64()).to_numpy()
     return Reading(
         np.where(infinite, np.inf, values),
-        whole=not unit and not (number & _matches(plain, "[.eE]")).any(),
+        whole=not unit and not (number & matches(plain, "[.eE]")).any(),
         unit=unit,
         padded=_is_padded(text),
         unreadable=unreadable,
         marks=+Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}),
         doubtful=doubtful,
         with_comma=with_comma,
+        limits=limits,
     )
+
+
+def _others(text: pa.ChunkedArray, understood: Bools) -> pd.Series:
+    other = ~understood & text.is_valid().to_numpy()
+    return text.filter(other).to_pandas().set_axis(np.flatnonzero(other))
 
 
 def _without_signs(text: pa.ChunkedArray, glimpse: list[str]) -> tuple[pa.ChunkedArray, str]:
     """Take off the column's unit and percent or currency signs, and spell every minus in the plain way."""
-    if not _matches(text, r"[^-+\d.,]|-$").any():
+    if not matches(text, r"[^-+\d.,]|-$").any():
         return text, ""
     # Only the usual unit: "2 g" among milligrams must stay unreadable.
     unit = statistics.mode(map(unit_in, glimpse)) if glimpse else ""
     if unit:
         text = pc.replace_substring_regex(text, rf"([\d.]){GAP}*{unit}$", r"\1")
-    if (signed := _matches(text, SIGN)).any():
+    if (signed := matches(text, SIGN)).any():
         found = pc.extract_regex(text.filter(signed), f"(?P<sign>{SIGN})").combine_chunks().field("sign")
         unit = unit or " or ".join(sorted(pc.unique(found).to_pylist()))
         text = pc.replace_substring_regex(text, f"{GAP}*(?:{SIGN}){GAP}*", "")
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-")
-    if _matches(text, r"^\(|-$|^- ").any():
+    if matches(text, r"^\(|-$|^- ").any():
         text = pc.replace_substring_regex(text, r"^\((.+)\)$|^([\d.,]+)-$|^- (.+)$", r"-\1\2\3")
     return text, unit
 
@@ -221,10 +248,6 @@ def _mostly_numbers(numbers: int, others: pd.Series) -> bool:
     """Numbers with a few remarks among them, as against codes of which some happen to be digits."""
     words = others[~others.str.match(NO_READING)]
     return numbers > len(words) and words.nunique() <= max(5, numbers / 5)
-
-
-def _matches(text: pa.ChunkedArray, pattern: str) -> Bools:
-    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy()
 
 
 def _is_padded(text: pa.ChunkedArray) -> bool:

@@ -12,15 +12,18 @@ from numpy.typing import ArrayLike
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
-from mdv_dash.backend.settings import Role, Settings
+from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory
-from mdv_dash.backend.tables.notes import column_notes, listed
+from mdv_dash.backend.tables.guesses import EMPTY, Choice
+from mdv_dash.backend.tables.names import ours_among, require_columns
+from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, listed
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
-from mdv_dash.backend.tables.roles import Choice, assign_roles
-from mdv_dash.backend.tables.spellings import MISSING, is_ours, is_word
+from mdv_dash.backend.tables.roles import assign_roles
+from mdv_dash.backend.tables.spellings import MISSING, is_word
 from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
 from mdv_dash.backend.tables.threads import in_order
+from mdv_dash.backend.tables.times import Times
 from mdv_dash.backend.tables.totals import count_summary_rows
 from mdv_dash.backend.wording import count
 
@@ -38,7 +41,10 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
     """
     settings = settings or Settings()
     name = name or (Path(source).name if isinstance(source, str | PathLike) else "table")
-    is_file = isinstance(source, str | PathLike | bytes | bytearray) or hasattr(source, "read")
+    # Not `hasattr`: a DataFrame's columns are its attributes, and one may be named "read".
+    is_file = isinstance(source, str | PathLike | bytes | bytearray) or callable(
+        getattr(source, "read", None)
+    )
     try:
         with progress.stage(0, 0.6):
             draft = from_file(source, settings) if is_file else from_memory(source)
@@ -70,7 +76,10 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
         body, lines = body.iloc[:-summaries], lines[:-summaries]
         readings = {column: reading.head(len(body)) for column, reading in readings.items()}
     # Before any row is excluded, so that a running number with gaps does not become a measurement.
-    roles = assign_roles(body, draft.headings, readings, settings)
+    _blank_codes(draft, list(body), readings, settings)
+    roles, time, within = assign_roles(body, lines, draft, readings, settings)
+    if time is None and settings.order == "time":
+        time = Times("row", np.flatnonzero(state == _DATA) + 1.0, False, "row {}")
 
     kept = ~np.isin(lines, settings.exclude)
     if not kept.any():
@@ -91,8 +100,45 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
         assumed=draft.assumed,
         sheets=draft.sheets,
         written_units=draft.units,
+        time=time and time.of_rows(kept),
+        within=within,
         _numbers={column: _finite(reading.values, kept) for column, reading in readings.items()},
+        _limits={
+            c: r.limits[kept] for c, r in readings.items() if r.limits is not None and r.limits[kept].any()
+        },
+        _blanks={c: _blanks(readings[c])[kept] for c in readings if columns[c].missing},
     )
+
+
+def _blank_codes(draft: Draft, columns: list[str], readings: dict[str, Reading], settings: Settings) -> None:
+    """Blank the declared missing-value codes, and check that they and the ranges are for numbers."""
+    for names, noun in (
+        (settings.missing.keys() - {"*"}, "missing-value codes"),
+        (settings.ranges, "a range"),
+    ):
+        require_columns(names, columns, f" to give {noun}")
+        if text := sorted(set(names) - readings.keys()):
+            raise SettingsError(
+                f"Only numbers can have {noun}, and {text[0]!r} holds none. Choose another column."
+            )
+    told = []
+    for name, reading in readings.items():
+        codes = (*settings.missing.get("*", ()), *settings.missing.get(name, ()))
+        if not codes or reading.yes_no:
+            continue
+        coded = np.isin(reading.values, codes) & (reading.limits is None or reading.limits == 0)
+        if coded.any():
+            found = ", ".join(f"{code:.10g}" for code in np.unique(reading.values[coded]))
+            told.append(f"{count(int(coded.sum()), 'cell')} in {name} ({found})")
+            reading.values = np.where(coded, np.nan, reading.values)
+    if told:
+        draft.notes.append(f"Your missing-value codes are treated as blank: {listed(told)}.")
+
+
+def _blanks(reading: Reading) -> Bools:
+    blank = np.isnan(reading.values)
+    blank[reading.unreadable.index] = False
+    return blank
 
 
 def _set_aside(cells: pd.DataFrame, lines: Ints, state: Ints, values: dict[str, Floats]) -> Aside:
@@ -135,7 +181,8 @@ def _usual_mark(readings: dict[str, Reading]) -> str | None:
 
 def _votes(readings: dict[str, Reading]) -> Counter[str]:
     """Our own columns always have decimal points, which says nothing about the others."""
-    return sum((reading.marks for name, reading in readings.items() if not is_ours(name)), Counter[str]())
+    ours = ours_among(readings)
+    return sum((reading.marks for name, reading in readings.items() if name not in ours), Counter[str]())
 
 
 def _unique_names(draft: Draft) -> list[str]:
@@ -190,14 +237,14 @@ def _summary_rows(
 
 def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: Bools) -> Column:
     name = str(cells.name)
-    if reading is None or choice.why == "empty":
+    if reading is None or choice == EMPTY:
         return Column(name, *choice, numeric=False, missing=int(cells.isna().sum()))
     texts = reading.unreadable[kept[reading.unreadable.index]]
     blanks = int(np.count_nonzero(np.isnan(reading.values) & kept)) - len(texts)
-    # Among ids and labels, text is no fault.
-    unreadable = {} if choice.role in (Role.ID, Role.LABEL) else texts.value_counts().to_dict()
+    unreadable = {} if choice.role in TEXT_ROLES else texts.value_counts().to_dict()
     infinite = int(np.count_nonzero(np.isinf(reading.values) & kept))
-    return Column(name, *choice, reading.unit, missing=blanks, unreadable=unreadable, infinite=infinite)
+    duration = reading.duration == "seconds"
+    return Column(name, *choice, reading.unit, True, blanks, unreadable, infinite, duration)
 
 
 def _finite(values: Floats, kept: Bools) -> Floats:

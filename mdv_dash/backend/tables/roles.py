@@ -1,166 +1,145 @@
-"""Tell measurements from ids, dates, codes and text.
+"""Give each column its role: by its own cells, then beside the other columns, then as the person set it.
 
-What is measured never depends on the order of the rows, or the scores would.
+No role depends on the order of the rows, or the scores would.
 """
 
 import re
-from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role, Settings
+from mdv_dash.backend.tables import names
+from mdv_dash.backend.tables.cells import as_text
+from mdv_dash.backend.tables.dates import Dates, dates_in_numbers, read_dates
+from mdv_dash.backend.tables.guesses import EMPTY, TWO_VALUES, Choice, counts_of, of_numbers, of_text, repeat
+from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.numbers import Reading
-from mdv_dash.backend.tables.spellings import is_ours
-from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.tables.table import Draft, UnclearTable
+from mdv_dash.backend.tables.times import Times
+from mdv_dash.backend.tables.timing import Timing, find_timing, in_natural_order, is_time_of_day, numbered
 
-_THINGS = "sample|specimen|subject|patient|participant|respondent|record|row|case|serial|obs|observation"
-_GROUPS = "batch|lot|site|plate|group|class|label|category|cluster|station|operator|machine|region|store"
-_NUMBERED = f"{_THINGS}|{_GROUPS}|order|invoice|account|customer|employee|item|part|ticket|run|phone|line"
-# Matched against a name's words, in lower case. They count only for columns of whole numbers.
-_CODE_NAME = re.compile(
-    rf"(.* )?(id|uid|uuid|identifier|zip|zipcode|postcode|barcode|sku|isbn|phone)|id .*|(?!.*of )(.* )?code"
-    rf"|(.* )?({_NUMBERED}) ?(id|no|nr|num|number|key|index)|{_THINGS}|{_GROUPS}"
-)
-_PANDAS_INDEX = re.compile(r"unnamed 0( \d+)?|(index )?level 0|index")
-_INDEX_NAME = re.compile(rf"|{_PANDAS_INDEX.pattern}|idx|key|no|nr|number|rownames")
-_TIME_NAME = re.compile(r"(.* )?(date|time|timestamp|datetime|epoch|datum)( .*)?|.* at")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}")
 _PLACES = {Role.LATITUDE: ("lat|latitude", 90), Role.LONGITUDE: ("lon|long|lng|longitude", 360)}
 _NEEDS_NUMBERS = (Role.MEASUREMENT, Role.X, Role.Y, Role.LATITUDE, Role.LONGITUDE)
+_CYCLES = ("quarter", "month", "weekday", "hour")
+_DATES = Choice(Role.LABEL, "dates or times")
 
 
-class Choice(NamedTuple):
-    role: Role
-    why: str
+class Roles(NamedTuple):
+    choices: dict[str, Choice]
+    time: Times | None
+    within: list[str]
 
 
 def assign_roles(
-    cells: pd.DataFrame, headings: list[str], readings: dict[str, Reading], settings: Settings
-) -> dict[str, Choice]:
-    """Each column's role. `readings` holds the columns of numbers."""
-    words = {name: _words(heading) for name, heading in zip(cells, headings, strict=True)}
-    roles = {
-        name: _of_numbers(readings[name], words[name], place == 0)
-        if name in readings and not isinstance(cells[name].dtype, pd.CategoricalDtype)
-        else _of_text(cells[name])
-        for place, name in enumerate(cells)
-    }
+    cells: pd.DataFrame, lines: Ints, draft: Draft, readings: dict[str, Reading], settings: Settings
+) -> Roles:
+    """`readings` holds the columns of numbers, and `lines` the rows' numbers in the file."""
+    words = {name: names.words_of(heading) for name, heading in zip(cells, draft.headings, strict=True)}
+    ours = names.ours_among(cells)
+    theirs = {name: text for name, text in words.items() if name not in ours}
+    dates = {} if draft.plain else _dates(cells, theirs, readings, settings.date_order)
+    roles = {}
+    for place, name in enumerate(words):
+        if name in ours:
+            roles[name] = Choice(Role.LABEL, "an earlier result")
+        elif name in dates or (name in readings and is_time_of_day(readings[name], words[name])):
+            roles[name] = _DATES
+        elif name in readings:
+            categorical = isinstance(cells[name].dtype, pd.CategoricalDtype)
+            roles[name] = of_numbers(readings[name], words[name], place == 0, categorical, draft.plain)
+        else:
+            roles[name] = of_text(cells[name], words[name])
+
+    numbers = {name: reading for name, reading in readings.items() if name in theirs and roles[name] != EMPTY}
+    timing = find_timing(cells, theirs, numbers, dates, _with(roles, Role.CATEGORY))
+    roles |= _of_time(timing, roles, dates)
     roles |= _coordinates(roles, words, readings)
     roles |= _spare_ids(roles, words, readings)
-    roles = _as_set(roles, readings, settings)
-    if not any(choice.role == Role.MEASUREMENT for choice in roles.values()):
-        found = ", ".join(f"{name[:40]!r} ({choice.why})" for name, choice in list(roles.items())[:5])
-        raise TableError(
-            f"At least one column of measured numbers is needed, and this table has none: {found}"
-            f"{' and others' if len(roles) > 5 else ''}. "
-            + ("Name the columns to measure." if readings else "Check the separator and the header row.")
+    roles |= _last_resort(roles, readings)
+    within = _within(settings.within, list(roles))
+    roles = _as_set(roles, readings, settings, within)
+    _require_something_to_judge(roles, bool(readings))
+
+    time = None
+    for name in _with(roles, Role.TIME):
+        time = timing.candidates.get(name) or (
+            numbered(name, readings[name]) if name in readings else in_natural_order(cells[name])
         )
-    return roles
+        if name in dates:
+            _tell_date_order(cells[name], lines, dates[name], draft)
+    return Roles(roles, time, within)
 
 
-def _words(heading: str) -> str:
-    """ "SampleID" and "sample_id" both become "sample id"."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading.replace("#", " no "))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+def _with(roles: dict[str, Choice], role: Role) -> list[str]:
+    return [name for name, choice in roles.items() if choice.role == role]
 
 
-def _of_text(cells: pd.Series) -> Choice:
-    filled = cells.dropna() if cells.hasnans else cells
-    texts = [text for cell in filled.iloc[:: len(filled) // 50 + 1] if (text := as_text(cell))]
-    if not texts:
-        return Choice(Role.LABEL, "empty")
-    if cells.dtype.kind in "mM" or all(map(_DATE.match, texts)):
-        return Choice(Role.LABEL, "dates or times")
-    opening = cells.head(50_000)
-    if np.median(list(map(len, texts))) <= 40 and _mostly_distinct(
-        opening.dropna().astype(str), len(opening)
-    ):
-        return Choice(Role.ID, "names the rows")
-    return Choice(Role.LABEL, "text")
+def _dates(
+    cells: pd.DataFrame, words: dict[str, str], readings: dict[str, Reading], order: str | None
+) -> dict[str, Dates]:
+    dates = {}
+    for name in words:
+        if (reading := readings.get(name)) is None:
+            if found := read_dates(cells[name], order):
+                dates[name] = found
+        elif not (reading.unit or reading.duration or np.isnan(reading.values).all()):
+            seconds = dates_in_numbers(reading.values, words[name], reading.whole)
+            dates |= {} if seconds is None else {name: Dates(seconds)}
+    # One file has one habit, so a column that shows its order settles the others.
+    if len(shown := {found.order for found in dates.values() if found.order and found.doubt is None}) == 1:
+        for name in [name for name, found in dates.items() if found.doubt is not None]:
+            dates[name] = read_dates(cells[name], next(iter(shown))) or dates[name]
+    return dates
 
 
-def _of_numbers(reading: Reading, words: str, first: bool) -> Choice:
-    finite = np.isfinite(reading.values)
-    values = reading.values if finite.all() else reading.values[finite]
-    if not len(values):
-        return Choice(Role.LABEL, "empty")
-    if reading.yes_no:
-        return Choice(Role.LABEL, "yes or no")
-    if is_ours(words.replace(" ", "_")):
-        return Choice(Role.LABEL, "an earlier result")
-    if not reading.unit and _are_dates(values, words, reading.whole):
-        return Choice(Role.LABEL, "dates or times")
-    named = bool(_CODE_NAME.fullmatch(words))
-    if reading.unit or not (reading.whole or (named and (np.floor(values) == values).all())):
-        return Choice(Role.MEASUREMENT, "numbers")
-
-    low, high = values.min(), values.max()
-    if reading.padded:
-        why = "codes with leading zeros"
-    elif low >= 1e11 and int(np.log10(low)) == int(np.log10(high)):
-        why = "long codes"
-    elif named and low >= 0:
-        why = "named like a code"
-    elif (
-        low >= 0
-        and (_INDEX_NAME if first else _PANDAS_INDEX).fullmatch(words)
-        and _mostly_distinct(values, len(values))
-    ):
-        why = "a saved index"
-    elif _is_counter(values, first):
-        why = "a running number"
-    else:
-        return Choice(Role.MEASUREMENT, "numbers")
-    return Choice(Role.ID if _mostly_distinct(values, len(reading.values)) else Role.LABEL, why)
+def _tell_date_order(cells: pd.Series, lines: Ints, dates: Dates, draft: Draft) -> None:
+    if (row := dates.doubt) is not None:
+        raise UnclearTable(
+            f"Line {lines[row]} has {as_text(cells.iloc[row])!r} in column {cells.name!r}, and nothing in "
+            "the file shows whether the day or the month comes first. "
+            "Set the date order (date_order) to 'day-first' or 'month-first'.",
+            "date_order",
+        )
+    if dates.order:
+        draft.assumed["date_order"] = dates.order
+        draft.notes.append(f"Dates in {cells.name} are read with the {dates.order.replace('-', ' ')}.")
 
 
-def _mostly_distinct(values: Floats | pd.Series, rows: int) -> bool:
-    return len(pd.unique(values)) >= 0.8 * rows
-
-
-def _are_dates(values: Floats, words: str, whole: bool) -> bool:
-    low, high = values.min(), values.max()
-    if words in ("year", "yr", "jahr"):
-        return bool(low >= 1500 and high <= 2200)
-    if whole and low >= 1900_01_01 and high <= 2100_12_31:
-        month, day = values // 100 % 100, values % 100
-        return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
-    # Seconds to nanoseconds since 1970, or a spreadsheet's days since 1900.
-    since_1970 = any(low >= 6e8 * unit and high <= 4e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    since_1900 = "date" in words and low >= 20_000 and high <= 70_000
-    return bool(_TIME_NAME.fullmatch(words) and (since_1970 or since_1900))
-
-
-def _is_counter(values: Floats, first: bool) -> bool:
-    """Every integer of a range once, which measurements next to never are.
-
-    A long table may have lost or repeated a few rows. A short run that starts anywhere, such as
-    heights from 58 to 72, may well be measured.
-    """
-    rows, low = len(values), values.min()
-    span, share = values.max() - low + 1, 0.85 if rows >= 50 else 1.0
-    starts_well = low in (0, 1) or (low > 0 and (rows >= 100 or (first and low % 1000 in (0, 1))))
-    return bool(
-        rows >= 5
-        and starts_well
-        and span >= share * rows
-        and len(pd.unique(values)) >= share * max(rows, span)
-    )
+def _of_time(timing: Timing, roles: dict[str, Choice], dates: dict[str, Dates]) -> dict[str, Choice]:
+    """The time, and the columns that would be measured though they only tell the time."""
+    found = {}
+    for name in (*timing.candidates, *timing.parts):
+        part, times = timing.parts.get(name), timing.candidates.get(name)
+        if roles[name] == TWO_VALUES:
+            continue
+        if part in _CYCLES:
+            found[name] = Choice(Role.CATEGORY, f"the {part}")
+        elif times is not None:
+            counts = counts_of(dates[name].seconds if name in dates else times.values)
+            few = part == "year" or (len(counts) <= (2 if name in dates else 24) and repeat(counts))
+            found[name] = Choice(Role.CATEGORY if few else Role.LABEL, _DATES.why)
+        elif part:
+            found[name] = Choice(Role.LABEL, f"the {part}")
+    if timing.best is not None:
+        joined = timing.joined.get(timing.best)
+        found[timing.best] = Choice(
+            Role.TIME, "orders the rows" + (f", with {listed(joined)}" if joined else "")
+        )
+    return found
 
 
 def _coordinates(
     roles: dict[str, Choice], words: dict[str, str], readings: dict[str, Reading]
 ) -> dict[str, Choice]:
-    measured = [name for name, choice in roles.items() if choice.role == Role.MEASUREMENT]
-    found = {}
+    measured, found = _with(roles, Role.MEASUREMENT), {}
     for role, (pattern, limit) in _PLACES.items():
-        names = [name for name in measured if re.fullmatch(rf"({pattern})( deg| dd)?", words[name])]
-        if len(names) == 1 and not (np.abs(readings[names[0]].values) > limit).any():
-            found[names[0]] = Choice(role, "named as a coordinate")
+        named = [name for name in measured if re.fullmatch(rf"({pattern})( deg| dd)?", words[name])]
+        if len(named) == 1 and not (np.abs(readings[named[0]].values) > limit).any():
+            found[named[0]] = Choice(role, "named as a coordinate")
     return found if len(found) == 2 < len(measured) else {}
 
 
@@ -168,29 +147,51 @@ def _spare_ids(
     roles: dict[str, Choice], words: dict[str, str], readings: dict[str, Reading]
 ) -> dict[str, Choice]:
     """One column names the rows: one called so if there is any, else text, else a number."""
-    ids = [name for name, choice in roles.items() if choice.role == Role.ID]
-    ids.sort(key=lambda name: (not _CODE_NAME.fullmatch(words[name]), name in readings))
+    ids = sorted(
+        _with(roles, Role.ID), key=lambda name: (not names.CODE.fullmatch(words[name]), name in readings)
+    )
     return {name: Choice(Role.LABEL, roles[name].why if name in readings else "text") for name in ids[1:]}
 
 
-def _as_set(roles: dict[str, Choice], readings: dict[str, Reading], settings: Settings) -> dict[str, Choice]:
-    wanted = dict.fromkeys(settings.columns or (), Role.MEASUREMENT)
+def _last_resort(roles: dict[str, Choice], readings: dict[str, Reading]) -> dict[str, Choice]:
+    """A table of nothing but two-valued numbers, such as 0 and 1, is measured."""
+    varying = [name for name in _with(roles, Role.MEASUREMENT) if _varies(readings[name])]
+    categories = _with(roles, Role.CATEGORY)
+    if varying or any(roles[name] != TWO_VALUES for name in categories):
+        return {}
+    return dict.fromkeys(categories, Choice(Role.MEASUREMENT, "two values, and nothing else to measure"))
+
+
+def _varies(reading: Reading) -> bool:
+    return bool(np.fmin.reduce(reading.values) < np.fmax.reduce(reading.values))
+
+
+def _within(setting: str | tuple[str, ...] | None, columns: list[str]) -> list[str]:
+    within = names.names_in(setting, columns) if isinstance(setting, str) else list(setting or ())
+    names.require_columns(within, columns, " to compare within")
+    return list(dict.fromkeys(within))
+
+
+def _as_set(
+    roles: dict[str, Choice], readings: dict[str, Reading], settings: Settings, within: list[str]
+) -> dict[str, Choice]:
+    wanted = {name: Role.CATEGORY for name in within if roles[name].role in (Role.MEASUREMENT, Role.LABEL)}
+    wanted |= dict.fromkeys(settings.columns or (), Role.MEASUREMENT)
     for name, role in settings.roles.items():
         if role != Role.MEASUREMENT or settings.columns is None:
             wanted[name] = role
-    for name in (*wanted, *settings.roles):
-        if name not in roles:
-            close = get_close_matches(name, roles, 1) or list(roles)[:8]
-            raise SettingsError(f"There is no column {name!r}. Did you mean {' or '.join(map(repr, close))}?")
+    names.require_columns((*wanted, *settings.roles), roles)
     for name, role in wanted.items():
-        if role in _NEEDS_NUMBERS and (name not in readings or roles[name].why == "empty"):
+        if role in _NEEDS_NUMBERS and (name not in readings or roles[name] == EMPTY):
             raise SettingsError(
                 f"The role {role.value!r} needs numbers, and column {name!r} has none to use "
                 f"({roles[name].why}). Make it a label, or choose another column."
             )
+    if len(times := [name for name, role in wanted.items() if role == Role.TIME]) > 1:
+        raise SettingsError(f"One column can be the time, and {listed(times)} have that role. Change one.")
 
     # A role given by hand is taken from whichever column had it by guess.
-    taken = set(wanted.values()) - {Role.MEASUREMENT, Role.LABEL}
+    taken = set(wanted.values()) - {Role.MEASUREMENT, Role.LABEL, Role.CATEGORY}
     if taken & {Role.X, Role.Y} or any(
         roles[name].role in _PLACES and wanted[name] not in _PLACES for name in wanted
     ):
@@ -203,3 +204,13 @@ def _as_set(roles: dict[str, Choice], readings: dict[str, Reading], settings: Se
         for name, role in wanted.items()
     }
     return roles | spare | chosen
+
+
+def _require_something_to_judge(roles: dict[str, Choice], has_numbers: bool) -> None:
+    if not any(choice.role in (Role.MEASUREMENT, Role.CATEGORY) for choice in roles.values()):
+        found = ", ".join(f"{name[:40]!r} ({choice.why})" for name, choice in list(roles.items())[:5])
+        raise TableError(
+            f"At least one column of categories or measured numbers is needed, and this table has none: "
+            f"{found}{' and others' if len(roles) > 5 else ''}. "
+            + ("Name the columns to measure." if has_numbers else "Check the separator and the header row.")
+        )

@@ -2,14 +2,14 @@
 
 import re
 
-from mdv_dash.backend.detectors.registry import DETECTORS
-from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.tables.cells import as_text
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none"}
     | {"nil", "missing", "unknown", "(blank)", "k.a.", "\\n", "-", "--", "---", "–", "—", ".", "..", "?"}
 )
 YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+LIMIT = r"^(?:[<>]=?|[≤≥])\s*"
 INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 NO_READING = r"(?i)^(?:[<>≤≥]=?\s*(?:[-+\d.,e]+|lo[dq]|[dr]l)\s*%?|n\.?\s?d\.?|b\.?d\.?l\.?|#[a-z/0]+[!?])$"
 """What instruments and spreadsheets write where a number should be."""
@@ -32,6 +32,7 @@ _SYMBOL = (
 UNIT = rf"(?:{_SYMBOL})(?:/(?:{_SYMBOL}))*"
 
 ANY_MARK = rf"(?:{NUMBER['.']}|{NUMBER[',']})"
+_LIMIT = re.compile(LIMIT)
 _ANY_NUMBER = re.compile(rf"\(?{ANY_MARK}[-)]?")
 # A letter right after the digits, as in 12A, more often ends a code than names a unit.
 _WITH_UNIT = re.compile(rf"{ANY_MARK}(?:\s+|(?![A-Za-z]$))({UNIT})")
@@ -39,7 +40,7 @@ _WITH_UNIT = re.compile(rf"{ANY_MARK}(?:\s+|(?![A-Za-z]$))({UNIT})")
 
 def unit_in(text: str) -> str:
     """The "kg" of "12 kg"."""
-    return match[1] if (match := _WITH_UNIT.fullmatch(text.replace("−", "-"))) else ""
+    return match[1] if (match := _WITH_UNIT.fullmatch(_LIMIT.sub("", text).replace("−", "-"))) else ""
 
 
 def is_number(cell: object) -> bool:
@@ -55,11 +56,6 @@ def is_value(cell: object) -> bool:
     return (
         text.lower() in MISSING or is_number(text) or any(re.match(p, text) for p in (NO_READING, INFINITE))
     )
-
-
-def is_ours(name: str) -> bool:
-    """Whether an earlier export added this column."""
-    return bool(re.fullmatch(rf"mdv_(score|outlier|{'|'.join(DETECTORS)})(_\d+)?", name))
 
 
 def is_word(cell: object) -> bool:

@@ -10,6 +10,8 @@ import pandas as pd
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role
+from mdv_dash.backend.tables.cells import as_text, levels_of
+from mdv_dash.backend.tables.times import Times
 
 
 class UnclearTable(TableError):
@@ -35,6 +37,8 @@ class Draft:
     sheets: list[str] = field(default_factory=list)
     point_is_decimal: bool = True
     """Whether the format itself says that 1.234 is a fraction."""
+    plain: bool = False
+    """Whether it is a bare array of numbers, in which no column is a code or a date."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ class Column:
     """Whether it could be measured."""
     missing: int = 0
     unreadable: dict[str, int] = field(default_factory=dict)
-    """Texts such as "<0.5" among the numbers, with their counts, commonest first."""
+    """Texts such as "n.d." among the numbers, with their counts, commonest first."""
     infinite: int = 0
+    duration: bool = False
+    """Whether the numbers are seconds, written as in 1:56:40."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +87,15 @@ class Table:
     sheets: list[str]
     written_units: list[str]
     """The row of units below the header, if there was one."""
+    time: Times | None
+    """When each row was recorded: the column with the role of time, or the file's order if so set."""
+    within: list[str]
+    """The columns named in the setting `within`."""
     _numbers: dict[str, Floats]
+    _limits: dict[str, Ints]
+    _blanks: dict[str, Bools]
+    """For columns of numbers that have any, the cells that stand for no value."""
+    _levels: dict[str, pd.Categorical] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -90,10 +104,21 @@ class Table:
         return f"<Table {self.name!r}: {len(self):,} rows, {len(self.columns):,} columns>"
 
     def numbers(self, name: str) -> Floats:
-        """The column as read-only float64, NaN where blank, unreadable or infinite."""
+        """The column as read-only float64, NaN where blank, unreadable or infinite. "<5" gives 5."""
         if name not in self._numbers:
             raise SettingsError(f"This needs a column of numbers, and {name!r} is not one. Choose another.")
         return self._numbers[name]
+
+    def limits(self, name: str) -> Ints | None:
+        """-1 where the value is below its number ("<5"), +1 where above, else 0. None if no cell is so."""
+        return self._limits.get(name)
+
+    def levels(self, name: str) -> pd.Categorical:
+        """Any column as trimmed texts: sorted levels, and NaN where blank."""
+        if name not in self._levels:
+            blank = self._blanks.get(name, np.zeros(len(self), dtype=bool)) if name in self._numbers else None
+            self._levels[name] = levels_of(self.cells[name], blank)
+        return self._levels[name]
 
     def named(self, role: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role == role]
@@ -109,10 +134,3 @@ class Table:
         else:
             names = [None] * len(positions)
         return [as_text(name) or f"Row {n}" for name, n in zip(names, ordinals.tolist(), strict=True)]
-
-
-def as_text(cell: Any) -> str:
-    """A cell of any type as trimmed text; nothing for a blank."""
-    if pd.isna(cell) is True:
-        return ""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()

@@ -143,7 +143,8 @@ def test_every_assumption_is_told():
         "Skipped 1 empty row.",
         "The comma is read as the decimal mark.",
         "Line 38 ('Sum') sums up the rows above it and is set aside.",
-        "Not measured: Sample (names the rows) and Site (text).",
+        "Categories: Site.",
+        "Not measured: Sample (names the rows).",
     ]
     assert [column.unit for column in table.columns.values()] == UNITS
     assert table.lines.tolist() == list(range(7, 37))

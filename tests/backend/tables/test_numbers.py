@@ -21,13 +21,57 @@ def test_the_usual_spellings_of_missing_are_blanks():
 
 
 def test_remarks_among_numbers_are_counted_and_shown():
-    cells = ["<0.5"] * 12 + ["n.d.", "n.d.", "broken"] + [f"{n}.5" for n in range(10)]
+    cells = ["<LOD"] * 12 + ["n.d.", "n.d.", "broken"] + [f"{n}.5" for n in range(10)]
     table = read(*[f"{cell};1.5" for cell in cells])
-    assert table.columns["a"].unreadable == {"<0.5": 12, "n.d.": 2, "broken": 1}
+    assert table.columns["a"].unreadable == {"<LOD": 12, "n.d.": 2, "broken": 1}
     assert (table.columns["a"].role, table.columns["a"].missing) == ("measurement", 0)
     assert table.notes == [
-        "Text among the numbers is treated as blank: 15 cells in a ('<0.5', 'n.d.', 'broken')."
+        "Text among the numbers is treated as blank: 15 cells in a ('<LOD', 'n.d.', 'broken')."
     ]
+
+
+@pytest.mark.parametrize("unit", ["", " mg/L"])
+@pytest.mark.parametrize("low", [1, 300])
+def test_a_limit_is_its_number_and_its_side(unit, low):
+    cells = ["<5"] * low + ["> 100", "≤0,5", ">=1.000,5", "7,5", "12"]
+    table = read(*[f"{cell}{unit};1" for cell in cells], ";1")
+    assert_array_equal(table.numbers("a")[-7:], [5, 100, 0.5, 1000.5, 7.5, 12, np.nan])
+    assert table.limits("a")[-7:].tolist() == [-1, 1, -1, 1, 0, 0, 0]
+    assert (table.limits("a").dtype, table.limits("b")) == (np.int8, None)
+    assert (table.columns["a"].role, table.columns["a"].unreadable) == ("measurement", {})
+
+
+def test_classes_with_open_ends_are_no_limits():
+    table = read(*[f"{cell};1" for cell in ["<18", "18-65", ">65"] * 20])
+    assert (table.columns["a"].role, table.limits("a")) == ("category", None)
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["1:56:40", "0:59:30.5", "26:00:00", "59:30", "DNF"], [7000, 3570.5, 93600, 3570, np.nan]),
+        (["0 days 01:56:40", "1 day, 2:00:00", "-1 days +23:00:00"], [7000, 93600, -3600]),
+        (["P0DT1H56M40S", "PT90S", "1h 56m 40s", "3 min 20 s"], [7000, 90, 7000, 200]),
+        (pd.to_timedelta([7000, None, 93600.5], unit="s"), [7000, np.nan, 93600.5]),
+    ],
+)
+def test_durations_are_measured_in_seconds(cells, seconds):
+    table = read_table(pd.DataFrame({"Time": cells}))
+    assert_array_equal(table.numbers("Time"), seconds)
+    column = table.columns["Time"]
+    assert (column.role, column.unit, column.duration) == ("measurement", "s", True)
+
+
+def test_a_duration_of_two_parts_is_in_the_unit_of_its_first():
+    assert read("7:30;1", "45:15;2").numbers("a").tolist() == [7.5, 45.25]
+
+
+def test_declared_codes_are_blanks():
+    table = read("-999;99", "99;2,5", "1,5;-999", "<99;3", missing={"*": [-999], "a": 99})
+    assert_array_equal(table.numbers("a"), [np.nan, np.nan, 1.5, 99])
+    assert_array_equal(table.numbers("b"), [99, 2.5, np.nan, 3])
+    assert table.columns["a"].missing == pd.isna(table.levels("a")).sum() == 2
+    assert "2 cells in a (-999, 99) and 1 cell in b (-999)" in " ".join(table.notes)
 
 
 def test_codes_of_which_some_are_digits_are_not_numbers():
@@ -72,7 +116,7 @@ def test_a_column_with_its_own_habit_keeps_it():
 
 
 def test_dates_with_points_are_not_thousands():
-    assert read("01.02.2024;1.234,5", "13.02.2024;7,5").columns["a"].why == "dates or times"
+    assert not read("01.02.2024;1.234,5", "13.02.2024;7,5").columns["a"].numeric
 
 
 def test_a_late_fraction_is_not_rounded():

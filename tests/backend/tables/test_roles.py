@@ -1,3 +1,6 @@
+import json
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,15 +27,45 @@ FEW = rng.integers(1, 5, N)
         ("anything", [f"{n:06}" for n in DISTINCT], "id"),
         ("anything", DISTINCT + 4_000_000_000_000, "id"),
         ("anything", [f"S{n}" for n in DISTINCT], "id"),
-        ("batch", FEW, "label"),
-        ("zip code", FEW + 90210, "label"),
-        ("Year", FEW + 2020, "label"),
-        ("anything", FEW + 20240100, "label"),
-        ("timestamp", DISTINCT + 1.7e9, "label"),
-        ("Date", FEW + 45000, "label"),
-        ("anything", pd.date_range("2024", periods=N), "label"),
-        ("anything", FEW > 2, "label"),
-        ("anything", np.where(FEW > 2, "north", "south"), "label"),
+        ("Probennummer", DISTINCT, "id"),
+        ("schid", DISTINCT, "id"),
+        ("batch", FEW, "category"),
+        ("Charge", FEW + 4700, "category"),
+        ("school", np.arange(N) // 3 * 17, "category"),
+        ("student", np.r_[np.arange(25), np.arange(35)], "category"),
+        ("zip code", FEW + 90210, "category"),
+        ("month", FEW * 3, "category"),
+        ("weekday", FEW, "category"),
+        ("anything", FEW % 2 + 1, "category"),
+        ("anything", np.r_[FEW[3:] % 2 + 1, 9, 9, 22], "category"),
+        ("anything", FEW % 2 * 2.5, "category"),
+        ("anything", FEW > 2, "category"),
+        ("anything", np.where(FEW > 2, "north", "south"), "category"),
+        ("anything", ["north", "south"] * 28 + ["nort", "*", "7", "South"], "category"),
+        ("anything", [f"P{n // 2}" for n in range(N)], "category"),
+        (
+            "anything",
+            [f"a long remark that nobody else made in the same words, no. {n}" for n in FEW.cumsum()],
+            "label",
+        ),
+        ("Comment", np.where(FEW > 2, "ok", "redone"), "label"),
+        ("Year", FEW + 2020, "time"),
+        ("anything", FEW + 20240100, "time"),
+        ("timestamp", DISTINCT + 1.7e9, "time"),
+        ("Date", FEW + 45000, "time"),
+        ("anything", pd.date_range("2024", periods=N), "time"),
+        ("time", 1990 + np.arange(N) / 4, "time"),
+        ("time (s)", np.arange(N) / 2, "time"),
+        ("Visit", FEW, "time"),
+        ("week", np.arange(N) % 12, "time"),
+        ("Date of birth", pd.date_range("1970", periods=N), "label"),
+        ("Year built", FEW + 1990, "measurement"),
+        ("Garage.Yr.Blt", FEW + 1990, "measurement"),
+        ("birth_year", FEW + 1990, "measurement"),
+        ("Charge", DISTINCT, "measurement"),
+        ("lipid", DISTINCT, "measurement"),
+        ("children", np.repeat([0, 1, 2], [40, 17, 3]), "measurement"),
+        ("voltage", np.r_[np.full(N - 1, 12), 120], "measurement"),
         ("anything", np.full(N, np.nan), "label"),
         ("mdv_score", BASE["a"], "label"),
         ("price", DISTINCT, "measurement"),
@@ -44,7 +77,6 @@ FEW = rng.integers(1, 5, N)
         ("anything", np.arange(N, dtype=float), "measurement"),
         ("ID", BASE["a"].abs(), "measurement"),
         ("rating", FEW, "measurement"),
-        ("smoker", FEW % 2, "measurement"),
         ("x", BASE["a"], "measurement"),
     ],
 )
@@ -54,8 +86,65 @@ def test_the_role_is_the_same_in_any_row_order_and_from_a_file(name, values, rol
         assert read_table(source).columns[name].role == role
 
 
-def test_categories_are_labels_even_if_they_are_numbers():
-    assert read_table(BASE.assign(c=pd.Categorical(FEW))).named("label") == ["c"]
+def test_a_categorical_type_makes_a_category_unless_it_holds_measured_values():
+    table = read_table(BASE.astype("category").assign(c=pd.Categorical(FEW)))
+    assert (table.named("category"), table.named("measurement")) == (["c"], ["a", "b"])
+
+
+def test_a_table_of_categories_alone():
+    frame = pd.DataFrame({"site": np.where(FEW > 2, "north", "south"), "sex": FEW % 2})
+    assert read_table(frame).named("category") == ["site", "sex"]
+
+
+def test_an_array_is_measured():
+    table = read_table(np.c_[np.arange(N), FEW + 20240100, FEW % 2])
+    assert [column.role for column in table.columns.values()] == ["measurement", "measurement", "category"]
+    assert len(read_table(np.c_[FEW % 2, FEW // 3]).named("measurement")) == 2
+
+
+def test_levels_are_trimmed_sorted_texts():
+    sites, codes = [" b", "None", "NA", "", "b ", "Na"], ["2", "2.0", "n/a", "*", "1", "1"]
+    table = read_table(pd.DataFrame({"site": sites, "code": codes, "x": [1.0, 2.5, None, 1, 1, 1]}))
+    assert table.levels("site").categories.tolist() == ["Na", "None", "b"]
+    assert table.levels("site").codes.tolist() == [2, 1, -1, -1, 2, 0]
+    assert table.levels("code").categories.tolist() == ["*", "1", "2"]
+    assert table.levels("code").codes.tolist() == [2, 2, -1, 0, 1, 1]
+    assert table.levels("x").categories.tolist() == ["1", "2.5"]
+    assert table.levels("site") is table.levels("site")
+
+
+@pytest.mark.parametrize(
+    ("within", "names"),
+    [
+        ("Depth, m", ["Depth, m"]),
+        ("site, Depth, m", ["site", "Depth, m"]),
+        ('"Depth, m",site', ["Depth, m", "site"]),
+        (["Depth, m", "site"], ["Depth, m", "site"]),
+        ([], []),
+    ],
+)
+def test_within_takes_several_names(within, names):
+    table = read_table(BASE.assign(site="north", **{"Depth, m": FEW}), Settings(within=within))
+    assert table.within == names
+    assert set(names) <= set(table.named("category"))
+
+
+def test_settings_survive_json():
+    settings = Settings(within=["a", "b"], missing={"*": -9}, ranges={"a": (0, np.inf)}, order="time")
+    assert Settings(**json.loads(json.dumps(asdict(settings), allow_nan=False))) == settings
+    assert (settings.within, settings.missing, settings.ranges) == (
+        ("a", "b"),
+        {"*": (-9,)},
+        {"a": (0, None)},
+    )
+    assert Settings(within=["a"]).within == "a"
+
+
+def test_a_column_may_be_named_like_a_method():
+    assert read_table(BASE.set_axis(["read", "to_pandas"], axis=1)).named("measurement") == [
+        "read",
+        "to_pandas",
+    ]
 
 
 def test_ids_keep_their_zeros_and_the_best_one_names_the_rows():
@@ -85,6 +174,13 @@ def test_settings_override():
         ({"roles": {"z": "id"}}, "no column 'z'"),
         ({"columns": ("site",)}, "needs numbers, and column 'site' has none"),
         ({"roles": {"site": "latitude"}}, "'latitude' needs numbers"),
+        ({"within": "site,z"}, "no column 'z' to compare within"),
+        ({"missing": {"z": [9]}}, "no column 'z'"),
+        ({"missing": {"a": ["x"]}}, "must be numbers"),
+        ({"ranges": {"site": [0, 1]}}, "'site' holds none"),
+        ({"ranges": {"a": [5, 1]}}, "Swap its ends"),
+        ({"ranges": {"a": 5}}, "a lowest and a highest"),
+        ({"roles": {"a": "time", "b": "time"}}, "One column can be the time"),
         ({"exclude": range(1, N + 1)}, "Every row is set aside"),
     ],
 )
