@@ -53,6 +53,23 @@ class Settings:
     separator: str | None = _option(None, "Separator", "the character between cells, or 'tab' or 'space'")
     decimal: str | None = _option(None, "Decimal mark", "the decimal mark", choices=(".", ","))
     header: int | None = _option(None, "Header row", "the row with the column names; 0 for none", int, low=0)
+    header_rows: int | None = _option(
+        None, "Header height", "how many rows, from the header row down, make up the names", int, low=1
+    )
+    units: int | None = _option(None, "Units row", "the row with the columns' units; 0 for none", int, low=0)
+    start: int | None = _option(None, "First data row", "the row where the data begin", int, low=1)
+    orientation: str = _option(
+        "rows",
+        "Samples are in",
+        "'columns' turns a table whose samples are in columns",
+        choices=("rows", "columns"),
+    )
+    remarks: str = _option(
+        "aside",
+        "Remarks and subtotals",
+        "whether rows that look like remarks or subtotals are set aside or are data",
+        choices=("aside", "data"),
+    )
     totals: str | None = _option(
         None, "Last row", "whether the last row holds totals or data", choices=("totals", "data")
     )
@@ -132,6 +149,11 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
 }
+READING = (
+    *("sheet", "encoding", "separator", "decimal", "orientation"),
+    *("header", "header_rows", "units", "start", "remarks", "totals", "date_order"),
+)
+"""The options that say how a file is read."""
 
 
 def _checked(setting: Field[Any], value: Any) -> Any:

@@ -1,62 +1,110 @@
 """CSV in which no text can run as a formula, while negative numbers stay numbers."""
 
-from typing import IO
+import re
+from typing import IO, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.tables.spellings import ANY_MARK, SIGN, UNIT
+from mdv_dash.backend.arrays import Bools, Floats
+from mdv_dash.backend.tables import Table
+from mdv_dash.backend.tables.cells import matches, number_text
+from mdv_dash.backend.tables.separator import find_separator
+from mdv_dash.backend.tables.spellings import ANY_MARK, FORMULA, MISSING, SIGN, UNIT
 from mdv_dash.backend.tables.threads import in_order
-from mdv_dash.export.table_rows import Annotated
+from mdv_dash.export.table_columns import Sheet, Written, as_bytes, joined, spelled
 
-_CELLS_AT_ONCE = 500_000
-_FORMULA = r"^\s*[-+=@]|^[\t\r]"
 _HARMLESS = (
-    rf"^ *(?:[-+] ?(?:{SIGN})?(?:{ANY_MARK}|(?i:inf|infinity|nan))[ \x{{a0}}]?(?:{SIGN}|{UNIT})?|-+) *$"
+    rf"^ *(?:[-+] ?(?:{SIGN})?(?:{ANY_MARK}|(?i:inf|infinity|nan))[ \x{{a0}}]?(?:{SIGN}|{UNIT})?|[-+]+"
+    r"|-\d+(?::\d\d)+(?:[.,]\d+)?) *$"
 )
+_PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$"
 
 
-def rows_as_csv(annotated: Annotated, file: IO[bytes]) -> None:
-    cells = _without_doubtful_points(annotated)
-    file.write(_lines(pd.DataFrame([list(cells.columns)], dtype=str)))
-    step = _CELLS_AT_ONCE // cells.shape[1] + 1
-    batches = (cells.iloc[start : start + step] for start in range(0, len(cells), step))
-    for done, (_, lines) in enumerate(in_order(_lines, batches)):
+class Dialect(NamedTuple):
+    """The default is for programs."""
+
+    separator: str = ","
+    decimal: str = "."
+    respell: bool = True
+    """Whether "1.234,5 €" becomes 1234.5."""
+    units: bool = False
+    encoding: str = "utf-8"
+    mark: str = ""
+    """The byte order mark, without which Excel does not know the encoding."""
+    end: str = "\n"
+
+
+PLAIN = Dialect()
+
+
+def dialect_of(table: Table) -> Dialect:
+    """As the table came, and so that Excel opens it on a double click."""
+    if "separator" not in table.assumed:
+        return Dialect(units=True, mark="\ufeff", end="\r\n")
+    separator = find_separator("", table.assumed["separator"]).replace(" ", "\t")
+    if len(table.columns) == 1:  # It had none.
+        separator = ";" if table.decimal == "," else ","
+    # Excel parts the cells at tabs only in UTF-16.
+    encoding = "utf-16-le" if separator == "\t" else "utf-8"
+    return Dialect(separator, table.decimal, False, True, encoding, "\ufeff", "\r\n")
+
+
+def rows_as_csv(sheet: Sheet, file: IO[bytes], dialect: Dialect = PLAIN) -> None:
+    head = [
+        [column.name for column in sheet.columns],
+        *([sheet.units] if dialect.units and sheet.units else []),
+    ]
+    file.write(dialect.mark.encode(dialect.encoding))
+    file.write(
+        _lines([Written("", pd.Series(texts, dtype=str)) for texts in zip(*head, strict=True)], dialect)
+    )
+    for rows, lines in in_order(
+        lambda rows: _lines([column.part(rows) for column in sheet.columns], dialect), sheet.batches()
+    ):
         file.write(lines)
-        progress.report(done * step / len(cells))
+        progress.report(rows.stop / len(sheet))
 
 
-def _without_doubtful_points(annotated: Annotated) -> pd.DataFrame:
-    """Between commas, every program would read a thousand written as 1.000 as one."""
-    cells = annotated.cells.copy(deep=False)
-    if annotated.table.assumed.get("decimal") == ",":
-        for name in [name for name, column in annotated.table.columns.items() if column.numeric]:
-            text = cells[name].astype(str)
-            grouped = text.str.fullmatch(r"\D*\d{1,3}\.\d{3}\D*") & (abs(annotated.numbers(name)) >= 1000)
-            if grouped.any():
-                cells[name] = text.mask(grouped, text.str.replace(".", ""))
-    return cells
-
-
-def _lines(cells: pd.DataFrame) -> bytes:
+def _lines(columns: list[Written], dialect: Dialect) -> bytes:
     # Joined here because Arrow's writer quotes every text cell, and the numbers of a file are text.
-    fields = [_fields(column) for _, column in cells.items()]
-    lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
-    return "\n".join([*lines.to_pylist(), ""]).encode()
+    fields = [_fields(column, dialect) for column in columns]
+    lines = pc.binary_join_element_wise(*fields, dialect.separator, null_handling="replace")
+    content = as_bytes(joined(lines, dialect.end))
+    return content if dialect.encoding == "utf-8" else content.decode().encode(dialect.encoding)
 
 
-def _fields(column: pd.Series) -> pa.Array:
-    if column.dtype.kind in "iuf" and not isinstance(column.dtype, pd.SparseDtype):
-        return pc.cast(pa.array(column), pa.string())
-    text = pc.cast(pa.array(column.astype(str)), pa.string())
-    if pc.any(risky := pc.match_substring_regex(text, _FORMULA)).as_py():
-        text = _wrapped(text, pc.and_not(risky, pc.match_substring_regex(text, _HARMLESS)), "'", "")
-    if pc.any(special := pc.match_substring_regex(text, '[",\r\n]')).as_py():
-        text = _wrapped(pc.replace_substring(text, '"', '""'), special, '"', '"')
+def _fields(column: Written, dialect: Dialect) -> pa.Array:
+    text, real = spelled(column.cells)
+    if real.all() and dialect.decimal == "." and dialect.separator in ",;\t|":
+        return text
+    if dialect.decimal != "." and real.any():
+        text = pc.if_else(real, pc.replace_substring(text, ".", dialect.decimal), text)
+    if dialect.respell and column.numbers is not None and not column.duration:
+        text = _respelled(text, real, column.numbers, column)
+    if (risky := matches(text, f"^(?:{FORMULA})")).any():
+        text = pc.if_else(risky & ~matches(text, _HARMLESS), joined("'", text), text)
+    if (special := matches(text, f'["\r\n{re.escape(dialect.separator)}]')).any():
+        text = pc.if_else(special, joined('"', pc.replace_substring(text, '"', '""'), '"'), text)
     return text
 
 
-def _wrapped(text: pa.Array, chosen: pa.Array, before: str, after: str) -> pa.Array:
-    return pc.if_else(chosen, pc.binary_join_element_wise(before, text, after, ""), text)
+def _respelled(text: pa.Array, real: Bools, numbers: Floats, column: Written) -> pa.Array:
+    """Numbers as every program reads them, and nothing for a blank. "<0,5" becomes "<0.5"."""
+    plain = matches(text, _PLAIN)
+    same = real | (pc.if_else(plain, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False) == numbers)
+    if same.all():
+        return text
+    trimmed = pc.utf8_trim_whitespace(text)
+    # Without its sign, nobody could tell which currency a cell is in.
+    as_written = " or " in column.unit or (column.codes and not column.unit)
+    shape = r"^[-+]?[\d.,]+$" if as_written else r"^[^:]*\pN[^:]*$"
+    number = joined(
+        pc.replace_substring_regex(trimmed, r"(?s)^([<>]=?|[≤≥])?.*", r"\1", max_replacements=1),
+        number_text(pa.array(numbers)),
+    )
+    text = pc.if_else(~same & np.isfinite(numbers) & matches(trimmed, shape), number, text)
+    return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(MISSING)), None, text)

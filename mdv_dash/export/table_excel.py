@@ -1,37 +1,45 @@
-"""A workbook with real numbers and dates. Text is stored as text, so none of it is a formula."""
+"""A workbook with real numbers and dates. Text is stored as text, so none of it is a formula.
 
-import datetime
-import math
+XlsxWriter makes the workbook, its styles and its header. It takes one call a cell, so the rows
+of data are spelled by Arrow, a column at a time, and put into its sheet.
+"""
+
+import io
 import re
-import tempfile
-from decimal import Decimal
-from functools import cache
-from typing import IO, Any
+from itertools import product
+from typing import IO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.settings import Role
-from mdv_dash.backend.tables import Column
-from mdv_dash.export.table_rows import Annotated
+from mdv_dash.backend.tables.cells import matches, number_text
+from mdv_dash.backend.tables.threads import in_order
+from mdv_dash.export.table_columns import Sheet, Written, as_bytes, joined, spelled
+from mdv_dash.export.table_excel_cells import excel_cells, formats_of
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 _LONGEST_TEXT = 32_767
-_CELLS_AT_ONCE = 20_000
 _HIGHLIGHT = {"bg_color": "#FFE0A3", "bold": True}
-_DATE_FORMATS = {
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.date: "yyyy-mm-dd",
-    datetime.time: "hh:mm:ss",
-}
-# As a number, such a cell would lose a leading zero, a digit or its wording.
-_CODE = re.compile(r"\s*(0\d|\+|\d{12}|[A-Za-z]+\s*$)")
-_KEPT = re.compile("[<>≤≥:]")
+_SHEET = "xl/worksheets/sheet1.xml"
+_NOT_IN_XML = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+
+
+class _Shell(NamedTuple):
+    """The workbook without its rows."""
+
+    parts: dict[str, bytes]
+    before: str
+    after: str
+    styles: dict[tuple[str | int, bool], str]
+    """The number of the style for each number format, plain and highlighted."""
+    heading: str
 
 
 def check_fits_excel(rows: int, columns: int) -> None:
@@ -43,109 +51,89 @@ def check_fits_excel(rows: int, columns: int) -> None:
             )
 
 
-def rows_as_excel(annotated: Annotated, file: IO[bytes]) -> None:
-    head = [list(annotated.cells.columns), *filter(None, [annotated.table.written_units])]
-    check_fits_excel(len(head) + len(annotated.cells), len(head[0]))
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        with progress.stage(0, 0.85):
-            _fill(book, head, annotated)
-        try:
-            book.close()
-        except FileCreateError as error:  # callers know a full disk as an OSError
-            raise error.args[0] from None
+def rows_as_excel(sheet: Sheet, file: IO[bytes]) -> None:
+    head = [[column.name for column in sheet.columns], *filter(None, [sheet.units])]
+    check_fits_excel(len(head) + len(sheet), len(sheet.columns))
+    shell = _shell(sheet, len(head))
+    heading = shell._replace(styles=dict.fromkeys(shell.styles, shell.heading))
+    names = [Written("", pd.Series(texts, dtype=str)) for texts in zip(*head, strict=True)]
+
+    def rows_of(rows: slice) -> bytes:
+        return _rows([column.part(rows) for column in sheet.columns], len(head) + rows.start, shell)
+
+    # Some programs refuse the Zip64 form, so only a sheet that may pass 2 GB gets it.
+    large = sum(100 * len(sheet) + column.cells.nbytes for column in sheet.columns) > 2e9
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in shell.parts.items():
+            archive.writestr(name, content)
+        with archive.open(_SHEET, "w", force_zip64=large) as xml:
+            xml.write(shell.before.encode() + _rows(names, 0, heading))
+            for rows, content in in_order(rows_of, sheet.batches()):
+                xml.write(content)
+                progress.report(rows.stop / len(sheet))
+            xml.write(shell.after.encode())
 
 
-def _fill(book: xlsxwriter.Workbook, head: list[list[str]], annotated: Annotated) -> None:
-    cells, names, sheet = annotated.cells, head[0], _Sheet(book)
-    sheet.begin(head, cells)
-    numeric = {name: column for name, column in annotated.table.columns.items() if column.numeric}
-    numbers = {name: annotated.numbers(name) for name in numeric}
-    # A unit that stood in the cells, as in "12 %", is still shown there.
-    units = [numeric[name].unit if name in numeric and len(head) == 1 else "" for name in names]
-    step = _CELLS_AT_ONCE // len(names) + 1
-    for start in range(0, len(cells), step):
-        part = slice(start, start + step)
-        columns = [
-            _as_numbers(column, numbers[name][part], numeric[name]) if name in numeric else column.tolist()
-            for name, column in cells.iloc[part].items()
-        ]
-        for row, values in enumerate(zip(*columns, strict=True), start):
-            responsible = annotated.responsible.get(annotated.origin[row], ())
-            for place, value in enumerate(values):
-                sheet.write(len(head) + row, place, value, units[place], names[place] in responsible)
-        progress.report(start / len(cells))
+def _shell(sheet: Sheet, head: int) -> _Shell:
+    book = xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True})
+    page, last = book.add_worksheet("Table"), (head + len(sheet) - 1, len(sheet.columns) - 1)
+    page.freeze_panes(head, 0)
+    page.autofilter(head - 1, 0, *last)
+    for place, column in enumerate(sheet.columns):
+        longest = pc.max(pc.utf8_length(spelled(column.cells.dropna().head(50))[0])).as_py() or 0
+        page.set_column(place, place, min(max(len(column.name) + 4, longest + 2, 10), 60))
+    # One blank cell in each style shows which number the style is given.
+    formats = dict.fromkeys(code for column in sheet.columns for code in formats_of(column))
+    keys = list(product(formats, (False, True)))
+    looks = [{"num_format": code} | (_HIGHLIGHT if marked else {}) for code, marked in keys]
+    for row, look in enumerate([*looks, {"bold": True, "bottom": 1}]):
+        page.write_blank(row, 0, None, book.add_format(look))
+    book.close()
+
+    with ZipFile(file) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    before, probes, after = re.split("(?<=<sheetData>)|(?=</sheetData>)", parts.pop(_SHEET).decode())
+    *numbers, heading = (number or "0" for number in re.findall(r'<c r="A\d+"(?: s="(\d+)")?', probes))
+    before = re.sub(r'(?<=<dimension ref=")[^"]*', f"A1:{xl_rowcol_to_cell(*last)}", before)
+    return _Shell(parts, before, after, dict(zip(keys, numbers, strict=True)), heading)
 
 
-def _as_numbers(cells: pd.Series, numbers: Floats, column: Column) -> list[Any]:
-    """The cells, with numbers in place of the text that spelled them."""
-    if " or " in column.unit:  # which currency a cell is in would be lost
-        return cells.tolist()
-    measured = column.role == Role.MEASUREMENT
-    return [
-        number
-        if isinstance(cell, str)
-        and math.isfinite(number)
-        and not _KEPT.search(cell)
-        and (measured or not _CODE.match(cell))
-        else cell
-        for cell, number in zip(cells.tolist(), numbers.tolist(), strict=True)
-    ]
+def _rows(columns: list[Written], above: int, shell: _Shell) -> bytes:
+    lines = pa.array(np.arange(len(columns[0].cells)) + above + 1).cast(pa.string())
+    cells = [_cells(column, xl_col_to_name(place), lines, shell) for place, column in enumerate(columns)]
+    rows = pc.binary_join_element_wise('<row r="', lines, '">', *cells, "</row>", "", null_handling="replace")
+    return as_bytes(rows)
 
 
-class _Sheet:
-    def __init__(self, book: xlsxwriter.Workbook) -> None:
-        self.book, self.sheet = book, book.add_worksheet("Table")
-        self.style = cache(self._new_style)
-
-    def begin(self, head: list[list[str]], cells: pd.DataFrame) -> None:
-        self.sheet.freeze_panes(len(head), 0)
-        self.sheet.autofilter(len(head) - 1, 0, len(head) + len(cells) - 1, cells.shape[1] - 1)
-        for place, (name, column) in enumerate(cells.items()):
-            longest = max((len(str(cell)) for cell in column[column.notna()].head(50)), default=0)
-            self.sheet.set_column(place, place, min(max(len(name) + 4, longest + 2, 10), 60))
-        heading = self.book.add_format({"bold": True, "bottom": 1})
-        for row, texts in enumerate(head):
-            for place, text in enumerate(texts):
-                self._write_text(row, place, text, heading)
-
-    def write(self, row: int, place: int, value: Any, unit: str, responsible: bool) -> None:
-        if isinstance(value, bool):
-            self.sheet.write_boolean(row, place, value, self.style("General", responsible))
-        elif _fits_as_number(value):
-            shown = f'General" {unit}"' if unit else "General"
-            self.sheet.write_number(row, place, float(value), self.style(shown, responsible))
-        elif pd.isna(value) is True:
-            return
-        elif shown := _date_format(value):
-            self.sheet.write_datetime(row, place, value, self.style(shown, responsible))
-        else:
-            self._write_text(row, place, str(value), self.style("General", responsible))
-
-    def _write_text(self, row: int, place: int, text: str, style: Any) -> None:
-        if len(text) > _LONGEST_TEXT:
-            raise NotApplicable(
-                f"An Excel cell holds {_LONGEST_TEXT:,} characters, and one in row {row + 1} has more. "
-                "Export the table as CSV."
-            )
-        if text.startswith("<r>"):  # XlsxWriter would copy it into the file as markup
-            self.sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:], style)
-        elif text:
-            self.sheet.write_string(row, place, text, style)
-
-    def _new_style(self, number_format: str, responsible: bool) -> Any:
-        return self.book.add_format({"num_format": number_format} | (_HIGHLIGHT if responsible else {}))
+def _cells(column: Written, letters: str, lines: pa.Array, shell: _Shell) -> pa.Array:
+    numbers, text, truth, format_of = excel_cells(column)
+    styles = pa.array([shell.styles[key] for key in product(formats_of(column), (False, True))])
+    style = styles.take(2 * format_of + (0 if column.marked is None else column.marked))
+    opening = joined(f'<c r="{letters}', lines, '" s="', style)
+    cells = joined(
+        opening,
+        pc.if_else(truth, '" t="b"><v>', '"><v>'),
+        number_text(pa.array(numbers, from_pandas=True)),
+        "</v></c>",
+    )
+    if text.null_count == len(text):
+        return cells
+    if (long := pc.greater(pc.utf8_length(text), _LONGEST_TEXT)).true_count:
+        raise NotApplicable(
+            f"An Excel cell holds {_LONGEST_TEXT:,} characters, and one in row {lines.filter(long)[0]} has "
+            "more. Export the table as CSV."
+        )
+    inline = '" t="inlineStr"><is><t xml:space="preserve">'
+    return pc.coalesce(cells, joined(opening, inline, _escaped(text), "</t></is></c>"))
 
 
-def _fits_as_number(value: Any) -> bool:
-    """Excel keeps 15 digits of an integer, and knows no infinity."""
-    if isinstance(value, int | np.integer):
-        return abs(int(value)) < 10**15
-    return isinstance(value, float | np.floating | Decimal) and abs(float(value)) < 1e308
-
-
-def _date_format(value: Any) -> str:
-    """Nothing for what Excel cannot hold as a date: a time zone, or a year before 1900."""
-    if getattr(value, "tzinfo", None) or getattr(value, "year", 1900) < 1900:
-        return ""
-    return next((shown for kind, shown in _DATE_FORMATS.items() if isinstance(value, kind)), "")
+def _escaped(text: pa.Array) -> pa.Array:
+    if matches(text, f"{_NOT_IN_XML}|_x").any():  # Excel spells such characters as _x000D_.
+        pattern = re.compile(f"{_NOT_IN_XML}|_(?=x[0-9a-fA-F]{{4}}_)")
+        cells = (
+            cell and pattern.sub(lambda found: f"_x{ord(found[0]):04X}_", cell) for cell in text.to_pylist()
+        )
+        text = pa.array(cells, pa.string())
+    for character, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
+        text = pc.replace_substring(text, character, entity)
+    return text

@@ -1,55 +1,95 @@
 """The person's own rows, set-aside ones included, with our columns beside them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from itertools import count
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.tables import Table
+from mdv_dash.backend.tables.names import require_columns
+from mdv_dash.backend.tables.notes import TEXT_ROLES
+from mdv_dash.backend.tables.table import NOT_SCORED
 from mdv_dash.backend.views.ranking import Marks, lines_marked
+from mdv_dash.export.table_columns import Sheet, Written
 
 _REASONS_AT_ONCE = 200
 
 
-@dataclass(frozen=True)
-class Annotated:
-    table: Table
-    cells: pd.DataFrame
-    """Their columns and then ours, in the order of the file."""
-    origin: Ints
-    """Each row's position among the analysed rows followed by the set-aside ones."""
-    responsible: dict[int, list[str]]
-    """The columns behind each finding, by position among the analysed rows."""
-
-    def numbers(self, name: str) -> Floats:
-        return np.concatenate([self.table.numbers(name), self.table.aside.numbers[name]])[self.origin]
+Changes = Mapping[tuple[int, str], object]
+"""Values to write in place of cells, by the row's position among the analysed ones and the column."""
 
 
 def annotate(
-    analysis: Analysis, marks: Marks | None, without_confirmed: bool, also: Iterable[str]
-) -> Annotated:
+    analysis: Analysis, marks: Marks | None, without_confirmed: bool, also: Iterable[str], changes: Changes
+) -> Sheet:
     """With `without_confirmed` the table is for further use, so it gets none of our columns."""
     table = analysis.table
     lines = np.concatenate([table.lines, table.aside.lines])
-    cells = pd.concat([table.cells, table.aside.cells], ignore_index=True) if table.aside else table.cells
-    origin = np.argsort(lines, kind="stable")
-    responsible: dict[int, list[str]] = {}
+    order = np.argsort(lines, kind="stable")
+    ours, responsible = pd.DataFrame(), dict[int, list[str]]()
     if without_confirmed:
-        origin = origin[~np.isin(lines[origin], lines_marked(marks or {}, "confirmed"))]
+        order = order[~np.isin(lines[order], lines_marked(marks or {}, "confirmed"))]
     else:
         ours, responsible = _findings(analysis, also)
         if marks is not None:
             for place, name in enumerate(("mdv_mark", "mdv_note")):
                 texts = pd.Series({line: entry[place] for line, entry in marks.items()}, dtype=str)
                 ours[name] = texts.reindex(lines).array
-        cells = pd.concat([cells, ours.add_suffix(_free_suffix(ours.columns, table.columns))], axis=1)
-    in_place = np.array_equal(origin, np.arange(len(cells)))
-    return Annotated(table, cells if in_place else cells.iloc[origin], origin, responsible)
+        ours = ours.add_suffix(_free_suffix(ours.columns, table.columns))
+
+    require_columns({name for _, name in changes}, table.columns, " to change")
+    changed: dict[str, dict[int, object]] = defaultdict(dict)
+    marked: dict[str, list[int]] = defaultdict(list)
+    for (row, name), value in changes.items():
+        changed[name][range(len(table))[row]] = value
+    for row, names in responsible.items():
+        for name in names:
+            marked[name].append(row)
+    columns = [_theirs(table, name, lines, changed[name], marked[name]) for name in table.columns]
+    columns += [Written(str(name), cells) for name, cells in ours.items()]
+    if not np.array_equal(order, np.arange(len(lines))):
+        columns = [column.part(order) for column in columns]
+    return Sheet(columns, table.written_units and table.written_units + [""] * ours.shape[1])
+
+
+def _theirs(table: Table, name: str, lines: Ints, changes: dict[int, object], marked: list[int]) -> Written:
+    """The analysed rows, followed by the set-aside ones."""
+    column, cells, numbers = table.columns[name], table.cells[name], None
+    if table.aside:
+        cells = pd.concat([cells, table.aside.cells[name]], ignore_index=True)
+    if column.numeric:
+        numbers = np.concatenate([table.written_numbers(name), table.aside.numbers[name]])
+    if changes:
+        cells = cells.astype(object)
+        cells.iloc[list(changes)] = np.array(list(changes.values()), dtype=object)
+    if numbers is not None:
+        for row, value in changes.items():
+            numbers[row] = float(value) if isinstance(value, Real) else np.nan
+            if column.duration and np.isfinite(numbers[row]):
+                cells.iloc[row] = timedelta(seconds=numbers[row])
+    highlighted = np.zeros(len(cells), dtype=bool)
+    highlighted[[*marked, *changes]] = True
+    runs = table.formats.get(name, [])
+    formats = tuple(dict.fromkeys(code for _, code in runs))
+    places = np.array([formats.index(code) for _, code in runs])
+    return Written(
+        name,
+        cells,
+        numbers,
+        codes=column.role in TEXT_ROLES,
+        duration=column.duration,
+        unit="" if table.written_units else column.unit,
+        formats=formats,
+        format_of=places[np.searchsorted([line for line, _ in runs], lines, "right") - 1] if runs else None,
+        marked=highlighted,
+    )
 
 
 def _findings(analysis: Analysis, also: Iterable[str]) -> tuple[pd.DataFrame, dict[int, list[str]]]:
@@ -61,7 +101,7 @@ def _findings(analysis: Analysis, also: Iterable[str]) -> tuple[pd.DataFrame, di
         for row, reason in zip(rows, analysis.reasons(rows), strict=True):
             texts[row], responsible[row] = reason.text, list(reason.columns)
         progress.report(start / len(flagged))
-    texts |= {row: f"Not scored: {why}." for row, why in enumerate(aside.why, analysed)}
+    texts |= {row: NOT_SCORED.format(why) for row, why in enumerate(aside.why, analysed)}
 
     ours = pd.DataFrame(
         {

@@ -8,17 +8,28 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from mdv_dash import analyze
 from mdv_dash.backend import progress
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.export import table_csv, table_excel
+from mdv_dash.export import table_columns, table_excel
 from mdv_dash.export.table import write_csv, write_excel
 from tests.backend.tables.samples import text
 
 OURS = ["mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t=A1", "-A1", '=HYPERLINK("a,b")']
-TEXTS = ["plain", 'a "b", c', "two\nlines", "Köln", "-", "<r>&</r>", "http://example.invalid", "n/a", ""]
+TEXTS = [
+    "plain",
+    'a "b", c',
+    "two\nlines",
+    "Köln",
+    "-",
+    "<r>&</r>",
+    "http://example.invalid",
+    "_x000D_\x07",
+    "",
+]
 NAMES = ["id", "Lead", "Change", "Share", "=note"]
 
 VALUES = np.random.default_rng(0).normal([10, 0, 50], [1, 1, 5], (100, 3)).round(2)
@@ -49,8 +60,10 @@ def written(write, analysis, **options):
     return file.getvalue()
 
 
-def csv_rows(analysis, **options):
-    return list(csv.reader(io.StringIO(written(write_csv, analysis, **options).decode(), newline="")))
+def csv_rows(analysis, as_it_came=True, **options):
+    content = written(write_csv, analysis, as_it_came=as_it_came, **options).decode("utf-8-sig")
+    separator = analysis.table.assumed["separator"] if as_it_came else ","
+    return list(csv.reader(io.StringIO(content, newline=""), delimiter=separator))
 
 
 def sheet_rows(analysis, **options):
@@ -63,7 +76,7 @@ def guarded(row):
 
 @pytest.mark.parametrize("batch", [70, 500_000])
 def test_csv_has_every_row_and_value_as_it_was(analysis, batch, monkeypatch):
-    monkeypatch.setattr(table_csv, "_CELLS_AT_ONCE", batch)
+    monkeypatch.setattr(table_columns, "_CELLS_AT_ONCE", batch)
     header, *rows = csv_rows(analysis)
     assert header == [*NAMES[:4], "'=note", *OURS]
     assert [row[:5] for row in rows] == [*map(guarded, ROWS), TOTAL]
@@ -78,7 +91,26 @@ def test_csv_has_the_findings_of_the_library(analysis):
     assert back["mdv_overall"].tolist() == analysis.scores["overall"].tolist()
     assert back["mdv_lof"].tolist() == analysis.detect("lof").scores.tolist()
     assert back["mdv_outlier"].tolist() == back["mdv_reason"].notna().tolist() == analysis.is_outlier.tolist()
-    assert back.loc[40, ["mdv_kind", "mdv_reason"]].tolist() == ["extreme value", analysis.explain(39).text]
+    why = analysis.explain(39)
+    assert back.loc[40, ["mdv_kind", "mdv_reason"]].tolist() == [why.kind, why.text]
+
+
+def test_plain_csv_has_numbers_that_pandas_reads(analysis):
+    back = pd.read_csv(io.BytesIO(written(write_csv, analysis)), dtype={"id": str})[:100]
+    assert back["Change"].tolist() == VALUES[:, 1].tolist()
+    assert back["Share"].tolist() == VALUES[:, 2].round().tolist()
+    assert (back["id"][7], back["Lead"][7], float(back["Lead"][8])) == ("0007", "<0.5", VALUES[8, 0])
+
+
+def test_cells_can_be_overridden(analysis):
+    changes = {(39, "Lead"): 10.5, (0, "=note"): "=mended", (1, "Change"): None}
+    assert csv_rows(analysis, changes=changes)[41][1] == "10,5"
+    plain = csv_rows(analysis, as_it_came=False, changes=changes)
+    assert [plain[41][1], plain[1][4], plain[2][2]] == ["10.5", "'=mended", ""]
+    rows = sheet_rows(analysis, changes=changes)
+    assert [rows[41][1].value, rows[1][4].value, rows[2][2].value] == [10.5, "=mended", None]
+    assert rows[1][4].fill.patternType
+    assert analysis.table.numbers("Lead")[39] == 1000
 
 
 def test_marks_and_notes_stay_with_their_rows(analysis):
@@ -103,7 +135,7 @@ def test_the_table_without_the_confirmed_rows(analysis):
 def test_our_columns_never_overwrite_theirs():
     again = analyze(written(write_csv, analyze(pd.DataFrame(VALUES, columns=list("abc")))))
     assert csv_rows(again)[0] == [*"abc", *OURS, *[name + "_2" for name in OURS]]
-    assert list(again.space.columns) == list("abc")
+    assert again.table.named("measurement") + again.table.named("category") == list("abc")
 
 
 def test_excel_has_real_numbers_text_as_text_and_highlights(analysis):
@@ -111,7 +143,8 @@ def test_excel_has_real_numbers_text_as_text_and_highlights(analysis):
     assert [cell.value for cell in header] == [*NAMES, *OURS, "mdv_mark", "mdv_note"]
     expected = [[row[0], a, b, round(c), row[4] or None] for row, (a, b, c) in zip(ROWS, VALUES, strict=True)]
     expected[7][1] = "<0,5"
-    assert [[cell.value for cell in row[:5]] for row in rows[:100]] == expected
+    found = CalamineWorkbook.from_filelike(io.BytesIO(written(write_excel, analysis))).get_sheet_by_index(0)
+    assert [row[:5] for row in found.to_python(empty_as_none=True)[1:101]] == expected
     assert rows[100][1].value == int(TOTAL[1])
     assert rows[0][3].number_format == 'General" %"'
     assert not any(cell.data_type == "f" or cell.hyperlink for row in (header, *rows) for cell in row)
@@ -144,7 +177,8 @@ def test_a_frame_keeps_its_types():
 def test_a_units_row_is_kept_for_people_and_left_out_for_programs():
     analysis = analyze(text([["a", "b", "c"], ["mg", "s", "%"], *VALUES]).encode())
     assert [cell.value for cell in sheet_rows(analysis)[1][:3]] == ["mg", "s", "%"]
-    assert len(csv_rows(analysis)) == 101
+    assert csv_rows(analysis)[1][:4] == ["mg", "s", "%", ""]
+    assert len(csv_rows(analysis, as_it_came=False)) == 101
 
 
 @pytest.mark.parametrize("limit", [50, 101])

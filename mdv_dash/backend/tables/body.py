@@ -1,15 +1,21 @@
 """Tidy the rows below the header of a text file or a sheet: empty rows and columns, and remarks."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Bools, Ints
-from mdv_dash.backend.tables.layout import Layout
-from mdv_dash.backend.tables.notes import lines_named
+from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.tables.headings import Merge
+from mdv_dash.backend.tables.layout import Layout, find_layout, head_size
+from mdv_dash.backend.tables.limits import check_shape
+from mdv_dash.backend.tables.notes import TURNED, lines_named
 from mdv_dash.backend.tables.spellings import is_number, is_value
-from mdv_dash.backend.tables.table import Draft, as_text
+from mdv_dash.backend.tables.table import SAVED_INDEX, Draft, as_text
 from mdv_dash.backend.wording import count
 
 _MOST_FOOTNOTES = 20
@@ -17,7 +23,30 @@ _COMMENT = r"# \D"  # "# 12" is an id.
 _PROSE = re.compile(r"[#*†©]|\W+$|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
 
 
-def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:
+def from_grid(rows: list[list[Any]], settings: Settings, merges: Sequence[Merge] = ()) -> Draft:
+    """A sheet's rows, all of one length."""
+    if settings.orientation == "columns":
+        filled = [sum(cell not in (None, "") for cell in row) for row in rows]
+        # A title or a footnote would become a column.
+        full = [at for at, count in enumerate(filled) if count > max(filled) / 2]
+        top = full[0] if full else 0
+        notes = [
+            TURNED,
+            *([f"Skipped above the table before it was turned: {count(top, 'row')}."] * bool(top)),
+        ]
+        rows = [row for at, row in enumerate(rows[top:], top) if at <= max(full, default=0) or filled[at] > 1]
+        check_shape(max(map(len, rows), default=0), len(rows))
+        draft = from_grid(
+            [list(row) for row in zip(*rows, strict=True)], replace(settings, orientation="rows")
+        )
+        draft.notes[:0], draft.places = notes, []
+        return draft
+    layout = find_layout(rows[: head_size(settings)], settings, merges)
+    cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.headings)), dtype=object)
+    return tidy(cells, layout, settings)
+
+
+def tidy(cells: pd.DataFrame, layout: Layout, settings: Settings) -> Draft:
     """`cells` has a row for every line after `layout.start`, with empty cells missing."""
     notes = list(layout.notes)
     filled = _filled_rows(cells)
@@ -31,7 +60,9 @@ def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:
         p for p, heading in enumerate(layout.headings) if heading or _filled_rows(cells.iloc[:, [p]]).any()
     ]
     cells, headings = cells.iloc[:, places], [layout.headings[place] for place in places]
-    remarks = _footnotes(cells, lines) | _comments(cells, headings) if len(lines) else filled[:0]
+    remarks = np.zeros(len(lines), dtype=bool)
+    if len(lines) and settings.remarks == "aside":
+        remarks = _footnotes(cells, lines) | _comments(cells, headings)
     if remarks.any():
         notes.append(f"Set aside as remarks or repeated headers: {lines_named(lines[remarks])}.")
     return Draft(
@@ -40,9 +71,18 @@ def tidy(cells: pd.DataFrame, layout: Layout) -> Draft:
         headings,
         units=[layout.units[place] for place in places] if layout.units else [],
         notes=notes,
-        assumed={"header": layout.header},
+        assumed=layout.assumed,
         remarks=remarks,
+        places=places,
+        unmeasured={0: SAVED_INDEX} if _has_index(cells, headings) else {},
     )
+
+
+def _has_index(cells: pd.DataFrame, headings: list[str]) -> bool:
+    """pandas and R save their index first, and leave it without a name."""
+    if len(headings) < 2 or headings[0] or not all(headings[1:]):
+        return False
+    return all(as_text(cell).isdigit() for cell in cells.iloc[:50, 0])
 
 
 def _filled_rows(cells: pd.DataFrame) -> Bools:
@@ -67,6 +107,8 @@ def _footnotes(cells: pd.DataFrame, lines: Ints) -> Bools:
             break
         apart, prose = bool(ends and row >= ends[0]), bool(_PROSE.match(texts[0]))
         wordy, sparse = not any(map(is_number, texts)), len(texts) <= cells.shape[1] / 2
+        if not sparse and not any(is_number(cell) for cell in cells.iloc[0]):  # Here the data are words too.
+            break
         if not ((wordy and (apart or prose)) or (sparse and apart and prose) or re.match(_COMMENT, texts[0])):
             break
         remarks[row] = True

@@ -23,13 +23,31 @@ def as_text(cell: Any) -> str:
 def texts_of(cells: pd.Series) -> pa.Array:
     """`as_text` for a whole column, with nulls for blanks."""
     if cells.dtype.kind in "iuf":
-        text = pa.array(cells.sparse.to_dense() if isinstance(cells.dtype, pd.SparseDtype) else cells)
+        dense = cells.sparse.to_dense() if isinstance(cells.dtype, pd.SparseDtype) else cells
+        text = number_text(unchunked(pa.array(dense)))
     elif cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         text = pa.array([as_text(cell) for cell in cells], pa.large_string())
     else:
         text = pa.array(cells.astype(str))
-    text = pc.utf8_trim_whitespace(pa.chunked_array(text).combine_chunks().cast(pa.large_string()))
+    text = pc.utf8_trim_whitespace(unchunked(text).cast(pa.large_string()))
     return pc.if_else(pc.is_in(text, _NO_LEVEL), None, text)
+
+
+def number_text(numbers: pa.Array) -> pa.Array:
+    """The shortest text that gives the number back. Whole ones are written out, for they may be ids."""
+    text = (numbers.cast(pa.float32()) if numbers.type == pa.float16() else numbers).cast(pa.string())
+    if numbers.type == pa.float64():
+        values = numbers.to_numpy(zero_copy_only=False)
+        long = (np.abs(values) >= 1e9) & (np.abs(values) < 1e18) & (np.floor(values) == values)
+        if long.any():
+            text = pc.if_else(
+                long, pa.array(np.where(long, values, 0).astype(np.int64)).cast(pa.string()), text
+            )
+    return text
+
+
+def unchunked(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def levels_of(cells: pd.Series, blank: Bools | None = None) -> pd.Categorical:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,30 +19,70 @@ import pyarrow.csv as arrow_csv
 from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.settings import Settings
-from mdv_dash.backend.tables.body import tidy
+from mdv_dash.backend.tables.body import from_grid, tidy
 from mdv_dash.backend.tables.layout import find_layout, head_size
-from mdv_dash.backend.tables.limits import check_shape
+from mdv_dash.backend.tables.limits import MAX_LINE, check_shape
+from mdv_dash.backend.tables.names import ours_among
 from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.separator import NAMES, find_separator
+from mdv_dash.backend.tables.spellings import FORMULA
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.wording import count
 
 _BLOCK = 2_000_000
 _ROOM = 100  # bytes per character, for all the blocks that are being parsed
-_LONGEST_LINE = 4_000_000
 
 
 def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) -> Draft:
     """`done` tells how much of the file has been read."""
     opening = _next_block(text).lstrip("\ufeff")
     parser = _Parser(find_separator(opening, settings.separator))
+    if settings.orientation == "columns":
+        draft = from_grid(
+            _grid(chain([opening], iter(lambda: _next_block(text), "")), parser, done), settings
+        )
+    else:
+        draft = _in_blocks(opening, text, parser, settings, done)
+    draft.assumed["separator"] = NAMES.get(parser.separator, parser.separator)
+    draft.point_is_decimal = parser.separator in ", "
+    if ours_among(draft.headings):
+        _drop_guards(draft)
+    return draft
+
+
+def _drop_guards(draft: Draft) -> None:
+    """An export put an apostrophe before any text that could run as a formula."""
+    guard = f"^'({FORMULA})"
+    draft.headings = [re.sub(guard, r"\1", heading) for heading in draft.headings]
+    for place, (_, column) in enumerate(draft.cells.items()):
+        if column.astype(str).str.startswith("'").any():
+            draft.cells.isetitem(place, column.str.replace(guard, r"\1", regex=True))
+
+
+def _grid(blocks: Iterable[str], parser: "_Parser", done: Callable[[], float]) -> list[list[Any]]:
+    """Every record, filled up to one length, for a table that is to be turned."""
+    rows: list[list[str]] = []
+    for block in blocks:
+        rows += parser.records(io.StringIO(parser.unfinished + block, newline=""))
+        parser.line = len(rows)
+        check_shape(max(map(len, rows), default=0), len(rows))
+        progress.report(done())
+    if parser.unfinished:
+        raise _open_quote(parser.line + 1)
+    width = max(map(len, rows), default=0)
+    return [[cell or None for cell in row] + [None] * (width - len(row)) for row in rows]
+
+
+def _in_blocks(
+    opening: str, text: TextIO, parser: "_Parser", settings: Settings, done: Callable[[], float]
+) -> Draft:
     lines = io.StringIO(opening, newline="")
-    head = list(islice(parser.records(lines), head_size(settings.header)))
+    head = list(islice(parser.records(lines), head_size(settings)))
     check_shape(0, max(map(len, head), default=0))
     if parser.unfinished and not head:
         raise _open_quote(1)
-    layout = find_layout(head, settings.header)
+    layout = find_layout(head, settings)
 
     parser.begin(layout.start, len(layout.headings))
     tables, ending = [parser.columns_of(head[layout.start :])], opening[-1:]
@@ -59,18 +99,16 @@ def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) 
     if parser.unfinished:
         raise _open_quote(parser.line + 1)
 
-    draft = tidy(pa.concat_tables(tables).to_pandas(use_threads=False), layout)
+    draft = tidy(pa.concat_tables(tables).to_pandas(use_threads=False), layout, settings)
     _check_ragged(draft, parser, ends_cleanly=ending in "\r\n")
-    draft.assumed["separator"] = NAMES.get(parser.separator, parser.separator)
-    draft.point_is_decimal = parser.separator in ", "
     return draft
 
 
 def _next_block(text: TextIO) -> str:
-    block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
-    if len(rest) == _LONGEST_LINE:
+    block, rest = text.read(_BLOCK), text.readline(MAX_LINE)
+    if len(rest) == MAX_LINE:
         raise TableError(
-            f"A line has over {_LONGEST_LINE:,} characters, so this is no table. Check the file."
+            f"A line may have {MAX_LINE:,} characters, and one in this file has more. Check its line ends."
         )
     # Ask for room first: out of memory, NumPy raises MemoryError where Arrow's parser aborts the process.
     np.empty(_ROOM * len(block), np.uint8)

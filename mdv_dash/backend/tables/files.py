@@ -15,8 +15,10 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.delimited import from_delimited
+from mdv_dash.backend.tables.frames import oriented
+from mdv_dash.backend.tables.json_file import from_json
 from mdv_dash.backend.tables.limits import check_bytes
-from mdv_dash.backend.tables.records import from_json, from_parquet
+from mdv_dash.backend.tables.parquet import from_parquet
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 from mdv_dash.backend.tables.workbook import from_workbook
 
@@ -32,15 +34,15 @@ def from_file(source: Any, settings: Settings) -> Draft:
     try:
         with ExitStack() as stack:
             file = _opened(source, stack)
-            check_bytes(file.seek(0, io.SEEK_END))
+            check_bytes(size := file.seek(0, io.SEEK_END))
             if _starts_with(file, b"\x1f\x8b"):
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
-            size, sample = _survey(file)
+                size = _unpacked_size(file)
             if _starts_with(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
                 return from_workbook(file, size, settings)
             if _starts_with(file, b"PAR1\x15"):
-                return from_parquet(file)
-            return _from_text(file, size, sample, settings)
+                return oriented(from_parquet(file), settings)
+            return _from_text(file, size, settings)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise TableError("This gzip file is damaged or cut off. Compress or copy it again.") from None
     except OSError as error:
@@ -70,19 +72,20 @@ def _starts_with(file: IO[bytes], *signatures: bytes) -> bool:
     return start.startswith(signatures)
 
 
-def _survey(file: IO[bytes]) -> tuple[int, bytes]:
-    """The unpacked size, and the first chunk in which encodings would differ. Nothing more is kept."""
-    sample, plain = b"", True
-    while chunk := file.read(_CHUNK):
-        if not sample or (plain and not chunk.isascii()):
-            sample, plain = chunk, chunk.isascii() and b"\0" not in chunk
+def _unpacked_size(file: IO[bytes]) -> int:
+    """Counted before anything is kept, since a small archive can hold more than memory does."""
+    while file.read(_CHUNK):
         check_bytes(file.tell())
         progress.report(0)
-    return file.tell(), sample
+    return file.tell()
 
 
-def _from_text(file: IO[bytes], size: int, sample: bytes, settings: Settings) -> Draft:
-    encoding = settings.encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+def _from_text(file: IO[bytes], size: int, settings: Settings) -> Draft:
+    encoding = (
+        settings.encoding
+        or chardet.detect(file.read(), max_bytes=size + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    file.seek(0)
     if encoding is None:
         raise TableError(f"This file is neither text nor a table in a known format. Save it as {_FORMATS}.")
     try:
@@ -93,7 +96,7 @@ def _from_text(file: IO[bytes], size: int, sample: bytes, settings: Settings) ->
         is_json = _JSON.match(text.read(1000).lstrip("\ufeff"))
         text.seek(0)
         if is_json:
-            draft = from_json(text.read().lstrip("\ufeff"))
+            draft = oriented(from_json(text), settings)
         else:
             draft = from_delimited(text, settings, lambda: file.tell() / size)
     except UnicodeError:

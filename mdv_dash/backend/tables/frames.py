@@ -8,8 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from mdv_dash.backend.errors import TableError
+from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.limits import check_shape
-from mdv_dash.backend.tables.table import Draft, as_text
+from mdv_dash.backend.tables.notes import TURNED
+from mdv_dash.backend.tables.spellings import is_word
+from mdv_dash.backend.tables.table import Draft
 
 
 def from_frame(frame: pd.DataFrame) -> Draft:
@@ -17,6 +21,27 @@ def from_frame(frame: pd.DataFrame) -> Draft:
     levels = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
     headings = [" ".join(filter(None, map(as_text, parts))) for parts in levels]
     return Draft(frame, np.arange(1, len(frame) + 1), headings, np.zeros(len(frame), dtype=bool))
+
+
+def oriented(draft: Draft, settings: Settings) -> Draft:
+    """Turn the table if its samples are in columns. A saved index or a first column of text gives the names."""
+    if settings.orientation == "rows" or draft.cells.empty:
+        return draft
+    frame = draft.cells.set_axis(draft.headings, axis=1)
+    check_shape(*frame.shape[::-1])
+    if frame.index.equals(pd.RangeIndex(len(frame))):
+        at = min(draft.unmeasured, default=0)
+        if at in draft.unmeasured or is_word(frame.iloc[0, at]):
+            frame = frame.iloc[:, np.arange(frame.shape[1]) != at].set_axis(frame.iloc[:, at])
+        else:
+            frame = frame.set_axis([f"Column {n + 1}" for n in range(len(frame))])
+    turned = frame.T.infer_objects()
+    turned = (
+        turned.reset_index(drop=True)
+        if draft.plain
+        else turned.reset_index(names="key", allow_duplicates=True)
+    )
+    return replace(from_frame(turned), plain=draft.plain, notes=[*draft.notes, TURNED])
 
 
 def from_memory(source: Any) -> Draft:

@@ -11,6 +11,7 @@ from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables import names
 from mdv_dash.backend.tables.cells import texts_of
 from mdv_dash.backend.tables.numbers import Reading
+from mdv_dash.backend.tables.table import SAVED_INDEX
 
 _FEW_LEVELS = 12
 _NO_ANSWER = (-999, -99, -9, -8, -1, 7, 8, 9, 77, 88, 97, 98, 99, 999)
@@ -61,6 +62,11 @@ def of_numbers(reading: Reading, words: str, first: bool, categorical: bool, pla
     return TWO_VALUES if _has_two_values(values, strictly=plain) else MEASURED
 
 
+def unmeasured(reading: Reading, why: str) -> Choice:
+    distinct = len(counts_of(reading.values)) >= 0.8 * len(reading.values)
+    return Choice(Role.ID if distinct else Role.LABEL, why)
+
+
 def counts_of(values: Floats) -> Ints:
     return pd.Series(values).value_counts(sort=False).to_numpy()
 
@@ -89,8 +95,8 @@ def _why_codes(reading: Reading, values: Floats, words: str, first: bool) -> str
         if named or (repeat(counts) and np.mean(counts == 1) <= max(0.2, 2 / len(counts))):
             return "named like a code"
     index = (names.INDEX if first else names.PANDAS_INDEX).fullmatch(words)
-    if index and low >= 0 and len(pd.unique(values)) >= 0.8 * len(values):
-        return "a saved index"
+    if index and low >= 0 and (words.startswith("unnamed") or len(pd.unique(values)) >= 0.8 * len(values)):
+        return SAVED_INDEX
     return "a running number" if _is_counter(values, first) else ""
 
 

@@ -6,6 +6,8 @@ MAX_BYTES = 2_000_000_000
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
+MAX_LINE = 4_000_000
+"""Characters in one line of a CSV file."""
 TOO_LARGE = (
     f"A file may hold {MAX_BYTES / 1e9:g} GB, after decompression too, and this one holds more. "
     "Split it, or leave out columns that you do not need."

@@ -8,6 +8,7 @@ from mdv_dash.backend.tables.table import Column
 from mdv_dash.backend.wording import count
 
 _MOST_NAMED = 6
+TURNED = "The table is turned, so that each of its columns is a row. Lines are counted from the left."
 TEXT_ROLES = (Role.ID, Role.LABEL, Role.KNOWN, Role.CATEGORY)
 """Roles in which text among the numbers is no fault."""
 

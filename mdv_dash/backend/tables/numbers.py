@@ -48,7 +48,7 @@ class Reading:
     unreadable: pd.Series = field(default_factory=lambda: _NO_TEXTS)
     """The texts that are neither numbers nor blanks, indexed by position."""
     marks: Counter[str] = field(default_factory=Counter)
-    """How many cells make sense with only this decimal mark."""
+    """How many cells make sense with only this decimal mark, leaving out a lone one."""
     hasty: bool = False
     """Points were taken for decimal points without a look at the doubtful cells."""
     doubtful: Bools | None = None
@@ -58,11 +58,23 @@ class Reading:
     """-1 for cells such as "<5" and +1 for ">5", if there are any."""
     duration: str = ""
     """The `form` of `Durations`, if the cells are written as in 1:56:40."""
+    shows: dict[str, Bools] = field(default_factory=dict)
+    """The cells that make sense with only this decimal mark, where each cell was looked at."""
 
-    def head(self, rows: int) -> "Reading":
-        limits = None if self.limits is None else self.limits[:rows]
-        unreadable = self.unreadable.loc[: rows - 1]
-        return replace(self, values=self.values[:rows], unreadable=unreadable, limits=limits)
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that the column itself shows, if it shows only one."""
+        return next(iter(self.marks)) if len(self.marks) == 1 else None
+
+    def of_rows(self, kept: Bools) -> "Reading":
+        """Once the decimal mark is settled."""
+        texts = self.unreadable[kept[self.unreadable.index]]
+        return replace(
+            self,
+            values=self.values[kept],
+            unreadable=texts.set_axis(kept.cumsum()[texts.index] - 1) if len(texts) else texts,
+            limits=None if self.limits is None else self.limits[kept],
+        )
 
     def first_doubt(self, point_is_decimal: bool) -> int | None:
         """The position of the first cell that could be read in two ways."""
@@ -72,10 +84,9 @@ class Reading:
         return int(doubtful.argmax()) if doubtful.any() else None
 
     def settle(self, decimal: str) -> None:
-        """Read the doubtful cells by the column's own decimal mark if it shows one, else by `decimal`."""
+        """Read the doubtful cells with this decimal mark."""
         if self.doubtful is not None and self.with_comma is not None:
-            own = next(iter(self.marks)) if len(self.marks) == 1 else decimal
-            grouped = self.doubtful & (self.with_comma != (own == ","))
+            grouped = self.doubtful & (self.with_comma != (decimal == ","))
             self.values = np.where(grouped, np.round(self.values * 1000), self.values)
             self.whole = bool(self.whole or (grouped.any() and not self.marks))
 
@@ -169,7 +180,8 @@ def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
         (
             mark
             for mark, other in (".,", ",.")
-            if any(mark in c and not re.fullmatch(NUMBER[other], c) for c in glimpse)
+            if sum(mark in c and not re.fullmatch(NUMBER[other], c) for c in glimpse)
+            > max(len(glimpse) / 8, 1)
         ),
         None,
     )
@@ -207,17 +219,28 @@ def _from_spelled(text: pa.ChunkedArray, glimpse: list[str]) -> Reading | None:
     if matches(plain, GAP).any():
         plain = pc.replace_substring_regex(plain, GAP, "")
     values = pc.cast(pc.if_else(number, plain, None), pa.float64()).to_numpy()
+    shows = {".": point & ~comma, ",": comma & ~point}
     return Reading(
         np.where(infinite, np.inf, values),
         whole=not unit and not (number & matches(plain, "[.eE]")).any(),
         unit=unit,
         padded=_is_padded(text),
         unreadable=unreadable,
-        marks=+Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}),
+        marks=Counter(
+            {mark: int(cells.sum()) for mark, cells in shows.items() if _is_habit(bare, cells, doubtful)}
+        ),
+        shows=shows,
         doubtful=doubtful,
         with_comma=with_comma,
         limits=limits,
     )
+
+
+def _is_habit(text: pa.ChunkedArray, showing: Bools, doubtful: Bools) -> bool:
+    """One 1120.5 says nothing about a column of 1.178, while 0.987 or 1.000.000 is written like the rest."""
+    if not showing.any() or doubtful.sum() < 8 or showing.sum() > 1 + doubtful.sum() / 100:
+        return bool(showing.any())
+    return bool(matches(text.filter(showing), r"[.,]\d{3}$").any())
 
 
 def _others(text: pa.ChunkedArray, understood: Bools) -> pd.Series:

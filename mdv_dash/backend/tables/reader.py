@@ -13,15 +13,17 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.tables.decimals import settle_decimal
 from mdv_dash.backend.tables.files import from_file
-from mdv_dash.backend.tables.frames import from_memory
+from mdv_dash.backend.tables.frames import from_memory, oriented
 from mdv_dash.backend.tables.guesses import EMPTY, Choice
 from mdv_dash.backend.tables.names import ours_among, require_columns
-from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, listed
+from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, lines_named, listed
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import assign_roles
 from mdv_dash.backend.tables.spellings import MISSING, is_word
-from mdv_dash.backend.tables.table import Aside, Column, Draft, Table, UnclearTable, as_text
+from mdv_dash.backend.tables.subtotals import find_subtotals
+from mdv_dash.backend.tables.table import NOT_SCORED, Aside, Column, Draft, Table
 from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.tables.times import Times
 from mdv_dash.backend.tables.totals import count_summary_rows
@@ -47,7 +49,7 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
     )
     try:
         with progress.stage(0, 0.6):
-            draft = from_file(source, settings) if is_file else from_memory(source)
+            draft = from_file(source, settings) if is_file else oriented(from_memory(source), settings)
         with progress.stage(0.6, 1):
             return _understand(draft, settings, name)
     except (UnicodeError, OverflowError):
@@ -64,19 +66,20 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
 def _understand(draft: Draft, settings: Settings, name: str) -> Table:
     cells = draft.cells.set_axis(_unique_names(draft), axis=1).reset_index(drop=True)
     state = np.where(draft.remarks, _REMARK, _DATA).astype(np.int8)
+    if settings.remarks == "aside":
+        state[_aside_in_an_export(cells, draft) & (state == _DATA)] = _REMARK
     body, lines = _rows(cells, state == _DATA), draft.lines[state == _DATA]
     if body.empty:
         raise TableError("The table has no rows of data. Check that it is the right file.")
-    readings = _read_columns(body, draft, settings.decimal)
-    _settle_decimal(draft, body, lines, readings, settings.decimal)
+    readings = _read_columns(body, lines, draft, settings.decimal)
 
     values = {column: reading.values for column, reading in readings.items()}
-    if summaries := _summary_rows(draft, body, lines, readings, settings.totals):
-        state[np.flatnonzero(state == _DATA)[-summaries:]] = _TOTALS
-        body, lines = body.iloc[:-summaries], lines[:-summaries]
-        readings = {column: reading.head(len(body)) for column, reading in readings.items()}
+    if (summaries := _summary_rows(draft, body, lines, readings, settings)).any():
+        state[np.flatnonzero(state == _DATA)[summaries]] = _TOTALS
+        body, lines = _rows(body, ~summaries), lines[~summaries]
+        readings = {column: reading.of_rows(~summaries) for column, reading in readings.items()}
+    with_codes = _blank_codes(draft, list(body), readings, settings)
     # Before any row is excluded, so that a running number with gaps does not become a measurement.
-    _blank_codes(draft, list(body), readings, settings)
     roles, time, within = assign_roles(body, lines, draft, readings, settings)
     if time is None and settings.order == "time":
         time = Times("row", np.flatnonzero(state == _DATA) + 1.0, False, "row {}")
@@ -100,6 +103,10 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
         assumed=draft.assumed,
         sheets=draft.sheets,
         written_units=draft.units,
+        decimal=draft.decimal,
+        formats={cells.columns[place]: runs for place, runs in draft.formats.items()},
+        labelled=not draft.cells.index.equals(pd.RangeIndex(len(cells))) or any(draft.cells.index.names),
+        _with_codes={column: _finite(values, kept) for column, values in with_codes.items()},
         time=time and time.of_rows(kept),
         within=within,
         _numbers={column: _finite(reading.values, kept) for column, reading in readings.items()},
@@ -110,8 +117,10 @@ def _understand(draft: Draft, settings: Settings, name: str) -> Table:
     )
 
 
-def _blank_codes(draft: Draft, columns: list[str], readings: dict[str, Reading], settings: Settings) -> None:
-    """Blank the declared missing-value codes, and check that they and the ranges are for numbers."""
+def _blank_codes(
+    draft: Draft, columns: list[str], readings: dict[str, Reading], settings: Settings
+) -> dict[str, Floats]:
+    """Blank the declared missing-value codes, and give those columns as they were. Check the ranges."""
     for names, noun in (
         (settings.missing.keys() - {"*"}, "missing-value codes"),
         (settings.ranges, "a range"),
@@ -121,7 +130,7 @@ def _blank_codes(draft: Draft, columns: list[str], readings: dict[str, Reading],
             raise SettingsError(
                 f"Only numbers can have {noun}, and {text[0]!r} holds none. Choose another column."
             )
-    told = []
+    told, with_codes = [], {}
     for name, reading in readings.items():
         codes = (*settings.missing.get("*", ()), *settings.missing.get(name, ()))
         if not codes or reading.yes_no:
@@ -130,15 +139,27 @@ def _blank_codes(draft: Draft, columns: list[str], readings: dict[str, Reading],
         if coded.any():
             found = ", ".join(f"{code:.10g}" for code in np.unique(reading.values[coded]))
             told.append(f"{count(int(coded.sum()), 'cell')} in {name} ({found})")
-            reading.values = np.where(coded, np.nan, reading.values)
+            with_codes[name], reading.values = reading.values, np.where(coded, np.nan, reading.values)
     if told:
         draft.notes.append(f"Your missing-value codes are treated as blank: {listed(told)}.")
+    return with_codes
 
 
 def _blanks(reading: Reading) -> Bools:
     blank = np.isnan(reading.values)
     blank[reading.unreadable.index] = False
     return blank
+
+
+def _aside_in_an_export(cells: pd.DataFrame, draft: Draft) -> Bools:
+    """An export keeps its remarks, but not the empty rows and short lines that showed them to be such."""
+    found = np.zeros(len(cells), dtype=bool)
+    for name in ours_among(cells):
+        if name.startswith("mdv_reason"):
+            found |= cells[name].isin([NOT_SCORED.format(_WHY[_REMARK])]).to_numpy() & ~draft.remarks
+    if found.any():
+        draft.notes.append(f"Set aside as remarks, as in the earlier run: {lines_named(draft.lines[found])}.")
+    return found
 
 
 def _set_aside(cells: pd.DataFrame, lines: Ints, state: Ints, values: dict[str, Floats]) -> Aside:
@@ -157,32 +178,18 @@ def _rows(cells: pd.DataFrame, chosen: Bools) -> pd.DataFrame:
     return cells.iloc[slice(size) if chosen[:size].all() else chosen].reset_index(drop=True)
 
 
-def _read_columns(body: pd.DataFrame, draft: Draft, decimal: str | None) -> dict[str, Reading]:
+def _read_columns(body: pd.DataFrame, lines: Ints, draft: Draft, decimal: str | None) -> dict[str, Reading]:
     readings = {}
     columns = [column for _, column in body.items()]
     for place, (column, reading) in enumerate(in_order(read_numbers, columns)):
         if reading is not None:
             readings[str(column.name)] = reading
         progress.report(0.8 * place / len(columns))
-    if (decimal or _usual_mark(readings) or ("." if draft.point_is_decimal else None)) != ".":
-        for name in [name for name, reading in readings.items() if reading.hasty]:
-            readings[name] = read_numbers(body[name], careful=True) or readings[name]
-            progress.report(0.8)
+    settle_decimal(draft, body, lines, readings, decimal)
     for name, unit in zip(body, draft.units, strict=False):
-        if name in readings and unit.lower() not in MISSING:
+        if name in readings and unit.lower() not in MISSING and not readings[name].duration:
             readings[name].unit = unit.strip("()[] ")
     return readings
-
-
-def _usual_mark(readings: dict[str, Reading]) -> str | None:
-    votes = _votes(readings)
-    return max(votes, key=votes.__getitem__, default=None)
-
-
-def _votes(readings: dict[str, Reading]) -> Counter[str]:
-    """Our own columns always have decimal points, which says nothing about the others."""
-    ours = ours_among(readings)
-    return sum((reading.marks for name, reading in readings.items() if name not in ours), Counter[str]())
 
 
 def _unique_names(draft: Draft) -> list[str]:
@@ -201,38 +208,25 @@ def _unique_names(draft: Draft) -> list[str]:
     return list(names)
 
 
-def _settle_decimal(
-    draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], decimal: str | None
-) -> None:
-    """Decide what 1.234 and 1,234 mean, by the setting or by the cells that leave no doubt."""
-    votes = _votes(readings)
-    decimal = decimal or _usual_mark(readings)
-    for column, reading in readings.items():
-        if decimal is None and (row := reading.first_doubt(draft.point_is_decimal)) is not None:
-            raise UnclearTable(
-                f"Line {lines[row]} has {as_text(body[column].iloc[row])!r} in column {column!r}, and "
-                "nothing in the file shows whether that mark sets off decimals or thousands. "
-                "Set the decimal mark (decimal) to '.' or ','.",
-                "decimal",
-            )
-        reading.settle(decimal or ".")
-    if draft.assumed or decimal:
-        draft.assumed["decimal"] = decimal or "."
-    if len(votes) == 2:
-        draft.notes.append("Some numbers have a decimal point and some a decimal comma; both are read.")
-    elif decimal == "," and "." not in votes:
-        draft.notes.append("The comma is read as the decimal mark.")
-
-
 def _summary_rows(
-    draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], totals: str | None
-) -> int:
-    summaries = 0 if totals == "data" else max(count_summary_rows(body, readings), int(totals == "totals"))
-    draft.assumed["totals"] = "totals" if summaries else "data"
-    for row in range(-summaries, 0):
+    draft: Draft, body: pd.DataFrame, lines: Ints, readings: dict[str, Reading], settings: Settings
+) -> Bools:
+    """Subtotals anywhere, and totals, means and the like at the bottom."""
+    found = find_subtotals(body, readings) if settings.remarks == "aside" else np.zeros(len(body), dtype=bool)
+    found[-1] &= settings.totals != "data"
+    rest = np.flatnonzero(~found)
+    if found.any():
+        draft.notes.append(f"Set aside as subtotals or totals: {lines_named(lines[found])}.")
+        body, readings = _rows(body, ~found), {name: r.of_rows(~found) for name, r in readings.items()}
+    forced = int(settings.totals == "totals" and not found[-1])
+    for row in range(
+        -(0 if settings.totals == "data" else max(count_summary_rows(body, readings), forced)), 0
+    ):
         label = next((f" ({cell.strip()[:40]!r})" for cell in body.iloc[row] if is_word(cell)), "")
-        draft.notes.append(f"Line {lines[row]}{label} sums up the rows above it and is set aside.")
-    return summaries
+        draft.notes.append(f"Line {lines[rest[row]]}{label} sums up the rows above it and is set aside.")
+        found[rest[row]] = True
+    draft.assumed["totals"] = "totals" if found[-1] else "data"
+    return found
 
 
 def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: Bools) -> Column:

@@ -15,7 +15,16 @@ from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables import names
 from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.dates import Dates, dates_in_numbers, read_dates
-from mdv_dash.backend.tables.guesses import EMPTY, TWO_VALUES, Choice, counts_of, of_numbers, of_text, repeat
+from mdv_dash.backend.tables.guesses import (
+    EMPTY,
+    TWO_VALUES,
+    Choice,
+    counts_of,
+    of_numbers,
+    of_text,
+    repeat,
+    unmeasured,
+)
 from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.table import Draft, UnclearTable
@@ -53,6 +62,8 @@ def assign_roles(
             roles[name] = of_numbers(readings[name], words[name], place == 0, categorical, draft.plain)
         else:
             roles[name] = of_text(cells[name], words[name])
+        if roles[name].role == Role.MEASUREMENT and place in draft.unmeasured:
+            roles[name] = unmeasured(readings[name], draft.unmeasured[place])
 
     numbers = {name: reading for name, reading in readings.items() if name in theirs and roles[name] != EMPTY}
     timing = find_timing(cells, theirs, numbers, dates, _with(roles, Role.CATEGORY))

@@ -9,9 +9,16 @@ MISSING = frozenset(
     | {"nil", "missing", "unknown", "(blank)", "k.a.", "\\n", "-", "--", "---", "–", "—", ".", "..", "?"}
 )
 YES_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+FORMULA = r"\s*[-+=@]|[\t\r]"
+"""How text begins that a spreadsheet may run."""
+PADDED = r"00+"
+"""A sheet's number format that gives leading zeros."""
 LIMIT = r"^(?:[<>]=?|[≤≥])\s*"
 INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
-NO_READING = r"(?i)^(?:[<>≤≥]=?\s*(?:[-+\d.,e]+|lo[dq]|[dr]l)\s*%?|n\.?\s?d\.?|b\.?d\.?l\.?|#[a-z/0]+[!?])$"
+NO_READING = (
+    r"(?i)^(?:[<>≤≥]=?\s*(?:[-+\d.,e]+|lo[dq]|m?[dr]l|[bn]w?g)\s*%?|nd|n[./]\s?[dnbrm]\.?"
+    r"|b\.?d\.?l\.?|#[a-z/0]+[!?])$"
+)
 """What instruments and spreadsheets write where a number should be."""
 
 GAP = "[ '’\u00a0\u202f\u2009]"

@@ -1,7 +1,8 @@
 """The records that reading produces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,13 @@ from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.cells import as_text, levels_of
 from mdv_dash.backend.tables.times import Times
+
+SAVED_INDEX = "a saved index"
+NOT_SCORED = "Not scored: {}."
+"""What an export says of a row that is set aside."""
+
+Formats = list[tuple[int, str | int]]
+"""The lines at which a sheet's column changes its number format, with the code or number of that format."""
 
 
 class UnclearTable(TableError):
@@ -39,6 +47,12 @@ class Draft:
     """Whether the format itself says that 1.234 is a fraction."""
     plain: bool = False
     """Whether it is a bare array of numbers, in which no column is a code or a date."""
+    decimal: str = "."
+    unmeasured: dict[int, str] = field(default_factory=dict)
+    """The places of the columns that the file itself says are no measurements, and what they are."""
+    formats: dict[int, Formats] = field(default_factory=dict)
+    places: list[int] = field(default_factory=list)
+    """Each column's place in the file, where empty ones have been left out."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +101,17 @@ class Table:
     sheets: list[str]
     written_units: list[str]
     """The row of units below the header, if there was one."""
+    decimal: str
+    """The decimal mark of most numbers in the file."""
+    formats: dict[str, Formats]
+    labelled: bool
+    """Whether `index` holds a DataFrame's own labels, and not just 0, 1, 2 …"""
     time: Times | None
     """When each row was recorded: the column with the role of time, or the file's order if so set."""
     within: list[str]
     """The columns named in the setting `within`."""
     _numbers: dict[str, Floats]
+    _with_codes: dict[str, Floats]
     _limits: dict[str, Ints]
     _blanks: dict[str, Bools]
     """For columns of numbers that have any, the cells that stand for no value."""
@@ -109,6 +129,10 @@ class Table:
             raise SettingsError(f"This needs a column of numbers, and {name!r} is not one. Choose another.")
         return self._numbers[name]
 
+    def written_numbers(self, name: str) -> Floats:
+        """As `numbers`, with the declared missing-value codes still in place."""
+        return self._with_codes.get(name, self.numbers(name))
+
     def limits(self, name: str) -> Ints | None:
         """-1 where the value is below its number ("<5"), +1 where above, else 0. None if no cell is so."""
         return self._limits.get(name)
@@ -124,13 +148,21 @@ class Table:
         return [name for name, column in self.columns.items() if column.role == role]
 
     def row_names(self, rows: Iterable[int]) -> list[str]:
-        """What to call the rows at these positions: their id, or else "Row 12"."""
+        """The names of the rows at these positions: their id, their label in a DataFrame, or "Row 12"."""
         positions = np.fromiter(rows, dtype=np.intp) % len(self)
         ordinals = positions + 1 + np.searchsorted(self.aside.lines, self.lines[positions])
         if ids := self.named(Role.ID):
             names = self.cells[ids[0]].iloc[positions].tolist()
-        elif pd.api.types.is_string_dtype(self.index):
-            names = self.index[positions].tolist()
+        elif self.labelled:
+            names = [_label(label, self.index.names) for label in self.index[positions]]
         else:
             names = [None] * len(positions)
         return [as_text(name) or f"Row {n}" for name, n in zip(names, ordinals.tolist(), strict=True)]
+
+
+def _label(label: Any, levels: Sequence[Any]) -> str:
+    """ "north / 2024-05-01"; or "Index 17" for a bare number, lest it pass for a position."""
+    if isinstance(label, tuple):
+        return " / ".join(as_text(part).removesuffix(" 00:00:00") for part in label)
+    text = as_text(label).removesuffix(" 00:00:00")
+    return f"{levels[0] or 'Index'} {text}" if text and isinstance(label, Real) else text

@@ -13,14 +13,16 @@ from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.spellings import is_word
 from mdv_dash.backend.tables.table import as_text
 
-_MOST_ROWS = 8
+MOST_ROWS = 8
 _LONG = 10_000
-_TOTAL = re.compile(
-    r"(grand |sub|column |overall )?(totals?|totale|totaal|totalt|sums?|summe|summa|suma|somme|gesamt\w*"
-    r"|insgesamt|razem|итого|合計|合计|σ|∑)\b.{0,20}"
+TOTAL = (
+    r"(?:grand |sub[- ]?|sous-|zwischen|column |overall )?(?:totals?|totale|totaal|totalt|sums?|summe"
+    r"|summa|suma|somme|gesamt\w*|insgesamt|razem|итого|合計|合计|小計|σ|∑)"
 )
+MEAN = r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio"
+_TOTAL = re.compile(rf"{TOTAL}\b.{{0,20}}")
 _STATISTICS: dict[str, Callable[[Floats], Any]] = {
-    r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio": np.mean,
+    MEAN: np.mean,
     r"median": np.median,
     r"sd|std|st\.? ?dev|std\.? ?dev|standard deviation": lambda values: np.std(values, ddof=1),
     r"(pop\w*\.? )?(sd|std|st\.? ?dev|std\.? ?dev|standard deviation)\.?p?": np.std,
@@ -35,7 +37,7 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
 def count_summary_rows(cells: pd.DataFrame, readings: dict[str, Reading]) -> int:
     """How many of the last rows are totals, means and the like."""
     rows = len(cells)
-    tail = cells.tail(min(_MOST_ROWS, max(rows - 3, 0))).to_numpy(object)
+    tail = cells.tail(min(MOST_ROWS, max(rows - 3, 0))).to_numpy(object)
     labels = [[as_text(cell).lower().rstrip(":.") for cell in row if is_word(cell)] for row in tail]
     columns = [reading.values for reading in readings.values() if not reading.yes_no]
     with warnings.catch_warnings(action="ignore"):  # columns may be empty or overflow

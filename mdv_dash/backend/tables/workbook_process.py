@@ -2,17 +2,28 @@
 
 Calamine lays a sheet out densely and aborts when memory fails, so a tiny file with one cell in the
 far corner would take the server down with it. Each line of output is JSON: first the sheet's
-description, then batches of rows. This script imports nothing of the package, to start quickly.
+description, then batches of rows, then its looks. This script imports nothing of the package,
+to start quickly.
 """
 
 import io
 import json
+import runpy
 import sys
-from datetime import date, time
+from datetime import date, time, timedelta
 from itertools import islice
+from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 _ENOUGH_NUMBERS = 20
 
@@ -23,7 +34,8 @@ def main(memory: int, wanted: str | None) -> None:
 
         limits = [limit for limit in resource.getrlimit(resource.RLIMIT_AS) if limit > 0]
         resource.setrlimit(resource.RLIMIT_AS, (min([memory, *limits]),) * 2)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    content = sys.stdin.buffer.read()
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in listed]
     if wanted is not None and wanted not in names:
@@ -37,19 +49,34 @@ def main(memory: int, wanted: str | None) -> None:
             "sheet": sheet.name,
             "rows": sheet.end[0] + 1 if sheet.end else 0,
             "columns": sheet.width,
+            "first column": sheet.start[1] if sheet.start else 0,
+            "merged": _merged(sheet),
         }
     )
     if sheet.end:
         rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
         while batch := list(islice(rows, 50_000 // sheet.width + 1)):
             _send([[_plain(cell) for cell in row] for row in batch])
+        if (
+            content.startswith(b"PK")
+            and "xl/workbook.xml" in (archive := ZipFile(io.BytesIO(content))).namelist()
+        ):
+            looks_of = runpy.run_path(str(Path(__file__).with_name("sheet_looks.py")))["looks_of"]
+            _send(looks_of(archive, sheet.name))
+
+
+def _merged(sheet: CalamineSheet) -> list[Any]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
 
 
 def _first_with_numbers(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """Pass over a cover sheet or a page of notes."""
     counts = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name)
         counts[name] = sum(
             str(cell).lstrip("-")[:1].isdigit() for row in sheet.to_python(nrows=200) for cell in row
         )
@@ -60,7 +87,9 @@ def _first_with_numbers(book: CalamineWorkbook, names: list[str]) -> CalamineShe
 
 def _plain(cell: Any) -> Any:
     if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+        return int(cell) if cell.is_integer() and abs(cell) < 1e19 else cell
+    if isinstance(cell, timedelta):
+        return {"timedelta": cell.total_seconds()}
     if isinstance(cell, date | time):
         return {type(cell).__name__: cell.isoformat()}
     return cell.value if isinstance(cell, CellError) else cell

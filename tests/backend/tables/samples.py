@@ -21,10 +21,11 @@ def rows(spell=lambda value: f"{value:.2f}"):
 
 
 def text(table=None, separator=",", end="\n", **options):
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=separator, lineterminator=end, **options)
-    writer.writerows([NAMES, *rows()] if table is None else table)
-    return out.getvalue()
+    def line(row):
+        csv.writer(out := io.StringIO(), delimiter=separator, **options).writerow(row)
+        return out.getvalue().removesuffix("\r\n") + end
+
+    return "".join(map(line, [NAMES, *rows()] if table is None else table))
 
 
 def workbook(**sheets):

@@ -119,7 +119,7 @@ def test_the_assumptions_passed_back_read_the_same_table(form):
 def test_rows_past_the_opening_are_read_alike(form, monkeypatch):
     """Long files take another path: blocks, most of them parsed by Arrow."""
     whole = read_table(FILES[form])
-    monkeypatch.setattr(delimited, "head_size", lambda header: header + 4)
+    monkeypatch.setattr(delimited, "head_size", lambda settings: settings.header + 4)
     monkeypatch.setattr(delimited, "_BLOCK", 700)
     table = read_table(FILES[form], Settings(**whole.assumed))
     assert_is_the_sample(table)
@@ -134,6 +134,9 @@ def test_every_assumption_is_told():
         "separator": ";",
         "decimal": ",",
         "header": 5,
+        "header_rows": 1,
+        "units": 6,
+        "start": 7,
         "totals": "totals",
     }
     assert table.notes == [
@@ -294,3 +297,10 @@ def test_ids_with_a_hash_are_no_comments_and_dashes_can_be_units():
         text([NAMES[:3], ["", "-", "-"], *[[f"# {n}", *row[1:3]] for n, row in enumerate(rows())]]).encode()
     )
     assert (len(table), table.lines[0]) == (30, 3)
+
+
+@pytest.mark.parametrize("boundary", [1 << 16, 200_000])
+def test_a_first_accent_may_lie_anywhere(boundary):
+    content = ("x,site\n" + "1.5,plain\n" * 21_000)[: boundary - 30].rpartition("\n")[0] + "\n2.5,"
+    site = "K" * (boundary - len(content) - 1) + "öln"
+    assert read_table(f"{content}{site}\n".encode()).cells["site"].iloc[-1] == site

@@ -152,3 +152,24 @@ def test_the_frame_is_left_as_it_was():
     pd.testing.assert_frame_equal(frame, before)
     assert (list(table.columns), table.row_names([1])) == (["a", "2"], ["q"])
     assert not table.numbers("2").flags.writeable
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+@pytest.mark.parametrize("at", [0, 7])
+def test_one_odd_cell_does_not_outvote_its_column(decimal, at):
+    lines = [f"1.{n + 100};{n},5" for n in range(200)]
+    lines[at] = "1120.5;2,5"
+    table = read(*lines, decimal=decimal)
+    assert table.numbers("a")[[at, 9]].tolist() == [1120.5, 1109]
+    assert f"'1120.5' in a (line {at + 2})" in " ".join(table.notes)
+
+
+def test_one_odd_cell_does_not_settle_a_file():
+    with pytest.raises(UnclearTable):
+        read("1120.5;1", *[f"1.{n + 100};{n}" for n in range(200)])
+    content = 'a,b\n1.100,"2,5"\n' + "".join(f"1.{n + 101},{n}\n" for n in range(200))
+    assert read_table(content.encode()).numbers("a")[0] == 1.1
+
+
+def test_a_mark_set_by_hand_holds_for_every_column():
+    assert read("1.234;1,5", "0.5;2,5", "2.25;1", decimal=",").numbers("a").tolist() == [1234, 0.5, 2.25]

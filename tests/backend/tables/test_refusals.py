@@ -60,7 +60,7 @@ CASES = {
         b"a,b\n" + b"1.5,x\n" * 999 + b'2.5,"x\n3.5,x\n4.5,"x\n',
         "Line 1001 opens a quote",
     ),
-    "no line ends": (b"1," * 5_000_000, "line has over"),
+    "no line ends": (b"1," * 5_000_000, "line may have 4,000,000 characters"),
     "three dimensions": (np.zeros((2, 2, 2)), r"shape \(2, 2, 2\)"),
     "missing file": ("no such file.csv", "Cannot read 'no such file.csv'"),
     "folder": (".", "Cannot read"),

@@ -1,0 +1,32 @@
+"""Make one name for each column of a header that takes several lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+Merge = tuple[int, int, int, int]
+"""The first and last line of a merged cell, counted from 1, and its first and last column, from 0."""
+
+
+def joined(lines: Sequence[tuple[int, list[str]]], width: int, merges: Sequence[Merge]) -> list[str]:
+    """ "Lead" over "before" and "after" gives "Lead before" and "Lead after"."""
+    rows = [cells + [""] * (width - len(cells)) for _, cells in lines]
+    for at, (line, _) in enumerate(lines[:-1]):
+        cells, below = rows[at], rows[at + 1]
+        spans = [range(left + 1, right + 1) for top, bottom, left, right in merges if top <= line <= bottom]
+        # Saved as text, a merged cell leaves blanks to its right.
+        for place in sorted(place for span in spans for place in span) if spans else range(1, width):
+            if place < width and not cells[place] and below[place]:
+                cells[place] = cells[place - 1]
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*rows, strict=False)]
+
+
+def faults(names: list[str], used: set[int]) -> tuple[int, int]:
+    """How many of the columns in use repeat a name, and how many have none."""
+    counts = Counter(names[place] if place < len(names) else "" for place in used)
+    return sum(count - 1 for name, count in counts.items() if name), counts[""]
+
+
+def groups_columns(line: int, cells: list[str], used: set[int], merges: Sequence[Merge]) -> bool:
+    """Whether the line has a cell merged over some of the columns. A title spans them from the first on."""
+    spans = [left for top, _, left, right in merges if top == line and right > left]
+    return any(left > min(used) for left in spans) or (bool(spans) and sum(map(bool, cells)) > 1)
