@@ -143,7 +143,8 @@ def test_excel_has_real_numbers_text_as_text_and_highlights(analysis):
     assert [cell.value for cell in header] == [*NAMES, *OURS, "mdv_mark", "mdv_note"]
     expected = [[row[0], a, b, round(c), row[4] or None] for row, (a, b, c) in zip(ROWS, VALUES, strict=True)]
     expected[7][1] = "<0,5"
-    found = CalamineWorkbook.from_filelike(io.BytesIO(written(write_excel, analysis))).get_sheet_by_index(0)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(written(write_excel, analysis)))
+    found = book.get_sheet_by_index(0, load_merged_cells=False)
     assert [row[:5] for row in found.to_python(empty_as_none=True)[1:101]] == expected
     assert rows[100][1].value == int(TOTAL[1])
     assert rows[0][3].number_format == 'General" %"'

@@ -1,6 +1,7 @@
 """Cells of any type as text, and a column as its distinct texts."""
 
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,10 @@ def levels_of(cells: pd.Series, blank: Bools | None = None) -> pd.Categorical:
         text = pc.if_else(blank, None, text)
         if cells.dtype.kind not in "iuf":  # 2 and 2.0 are one level
             text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]00?$", r"\1")
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # ö has two spellings
+        distinct = text.dictionary_encode()
+        composed = [normalize("NFC", cell) for cell in distinct.dictionary.to_pylist()]
+        text = pa.array(composed, text.type).take(distinct.indices)
     encoded = text.dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     rank = np.full(len(order) + 1, -1)

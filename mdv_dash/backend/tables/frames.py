@@ -24,7 +24,7 @@ def from_frame(frame: pd.DataFrame) -> Draft:
 
 
 def oriented(draft: Draft, settings: Settings) -> Draft:
-    """Turn the table if its samples are in columns. A saved index or a first column of text gives the names."""
+    """Turn the table if its samples are in columns. An index or a first column of text gives the names."""
     if settings.orientation == "rows" or draft.cells.empty:
         return draft
     frame = draft.cells.set_axis(draft.headings, axis=1)

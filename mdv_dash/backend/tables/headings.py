@@ -26,7 +26,8 @@ def faults(names: list[str], used: set[int]) -> tuple[int, int]:
     return sum(count - 1 for name, count in counts.items() if name), counts[""]
 
 
-def groups_columns(line: int, cells: list[str], used: set[int], merges: Sequence[Merge]) -> bool:
-    """Whether the line has a cell merged over some of the columns. A title spans them from the first on."""
-    spans = [left for top, _, left, right in merges if top == line and right > left]
-    return any(left > min(used) for left in spans) or (bool(spans) and sum(map(bool, cells)) > 1)
+def is_tied_to_next(line: int, merges: Sequence[Merge]) -> bool:
+    """Whether one name is merged over this line and the next, while others group columns in this line."""
+    return any(top <= line < bottom for top, bottom, _, _ in merges) and any(
+        bottom == line and right > left for _, bottom, left, right in merges
+    )

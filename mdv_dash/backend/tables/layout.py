@@ -22,7 +22,7 @@ from mdv_dash.backend.tables.head_rows import (
     measure,
     numeric_places,
 )
-from mdv_dash.backend.tables.headings import Merge, faults, groups_columns, joined
+from mdv_dash.backend.tables.headings import Merge, faults, is_tied_to_next, joined
 from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.table import UnclearTable, as_text
 
@@ -136,7 +136,7 @@ def _taller(
         above, below = by_line.get(names[0].line - 1), by_line.get(names[-1].line + 1)
         repeats, blanks = flaws(names)
         if above and (
-            groups_columns(above.line, above.cells, used, merges)
+            is_tied_to_next(above.line, merges)
             or (above.filled >= 2 and flaws([above, *names])[0] < repeats)
             or (
                 above.filled >= max(len(used) / 2, 2)

@@ -76,13 +76,13 @@ def _first_with_numbers(book: CalamineWorkbook, names: list[str]) -> CalamineShe
     """Pass over a cover sheet or a page of notes."""
     counts = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         counts[name] = sum(
             str(cell).lstrip("-")[:1].isdigit() for row in sheet.to_python(nrows=200) for cell in row
         )
         if counts[name] >= _ENOUGH_NUMBERS:
             return sheet
-    return book.get_sheet_by_name(max(counts, key=counts.__getitem__))
+    return book.get_sheet_by_name(max(counts, key=counts.__getitem__), load_merged_cells=True)
 
 
 def _plain(cell: Any) -> Any:

@@ -131,6 +131,13 @@ def test_merged_and_hidden_cells():
     assert "Columns that are hidden in the sheet are read too: Depth." in table.notes
 
 
+def test_names_that_stand_by_themselves_keep_no_merged_heading():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=[["About", None, "Money"], NAMES, *rows(float)])))
+    for cells in ("A1:B1", "C1:E1"):
+        book.active.merge_cells(cells)
+    assert_is_the_sample(read_table(saved(book)))
+
+
 def test_a_table_with_its_samples_in_columns_can_be_turned():
     turned = [list(line) for line in zip(NAMES, ["", "µm", "€", "%", ""], *rows(float), strict=True)]
     settings = Settings(orientation="columns")

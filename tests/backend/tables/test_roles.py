@@ -110,6 +110,7 @@ def test_levels_are_trimmed_sorted_texts():
     assert table.levels("code").categories.tolist() == ["*", "1", "2"]
     assert table.levels("code").codes.tolist() == [2, 2, -1, 0, 1, 1]
     assert table.levels("x").categories.tolist() == ["1", "2.5"]
+    assert len(read_table(BASE.assign(town=["Köln", "Ko\u0308ln"] * 30)).levels("town").categories) == 1
     assert table.levels("site") is table.levels("site")
 
 
