@@ -1,4 +1,4 @@
-// Addresses, the selected row, and what buttons do.
+// Addresses, and what buttons do. This file loads first; the others add to `mdv`.
 (() => {
   const mdv = (window.mdv ??= {});
   const byId = (id) => document.getElementById(id);
@@ -11,87 +11,99 @@
     mdv.set("message", { hidden: false });
   };
 
-  mdv.go = ({ analysis, sameRow } = {}) => {
+  // Dash renders elements at any time; these hooks run before any key or click can see the change.
+  const hooks = [];
+  mdv.whenChanged = (hook) => hooks.push(hook);
+  mdv.whenShown = (selector, prepare) => {
+    const seen = new WeakSet();
+    mdv.whenChanged(() => {
+      for (const element of document.querySelectorAll(selector)) if (!seen.has(element)) seen.add(element), prepare(element);
+    });
+  };
+  const attributeFilter = ["data-value", "data-subject", "data-text"];
+  new MutationObserver(() => hooks.forEach((hook) => hook())).observe(document.body, { childList: true, subtree: true, attributeFilter });
+
+  // `mdv.page` is the analysis on screen. `again` tells a redraw after a new run from a first visit.
+  const drawn = [];
+  mdv.page = null;
+  mdv.whenDrawn = (hook) => drawn.push(hook);
+  mdv.whenShown(".workspace, .start", ({ dataset }) => {
+    const before = mdv.page;
+    mdv.page = JSON.parse(dataset.standing ?? "null");
+    const again = Boolean(before) && before.analysis === mdv.page?.analysis;
+    drawn.forEach((hook) => hook(again));
+  });
+
+  mdv.go = ({ analysis } = {}) => {
+    if (analysis && analysis === mdv.page?.analysis) return mdv.sync(), dash_clientside.no_update;
     const path = `${mdv.root}a/${analysis}`;
     if (analysis && location.pathname !== path) history.pushState(null, "", path);
-    else if (analysis && !sameRow) history.replaceState(null, "", path);
     const [, id] = location.pathname.slice(mdv.root.length).match(/^a\/([^/]+)/) ?? [];
+    if (analysis !== editing) byId("settings")?.close();
     return { analysis: id, row: new URLSearchParams(location.search).get("row"), at: Date.now() };
   };
-  addEventListener("popstate", () => (byId("settings").close(), mdv.put("address", mdv.go())));
+  addEventListener("popstate", () => mdv.put("address", mdv.go()));
 
-  mdv.select = (row) => {
-    if (row !== undefined && row !== null && Number.isInteger(+row) && +row !== mdv.row) mdv.holdKeys(), mdv.put("row", +row);
+  mdv.redraw = () => {
+    const { sheet, line } = mdv.subject ?? {};
+    const tab = document.querySelector("[data-tab][aria-selected=true]")?.dataset.tab;
+    const row = mdv.subject ? null : new URLSearchParams(location.search).get("row");
+    mdv.put("address", { analysis: mdv.page.analysis, sheet, line, row, tab, at: Date.now() });
   };
 
-  const highlight = document.head.appendChild(document.createElement("style"));
-  mdv.rowChanged = (row) => {
-    saveNote();
-    mdv.row = row;
-    history.replaceState(null, "", `?row=${row}`);
-    highlight.textContent = `#ranked [row-id="${row}"] { background: var(--tint); font-weight: 600; }`;
-    mdv.pointAt(null);
-  };
-
-  const table = () => dash_ag_grid.getApiAsync("ranked");
-  mdv.reloadTable = (fromTop) => {
-    if (fromTop) mdv.scrollTable(0);
-    table().then((api) => (fromTop ? api.purgeInfiniteCache() : api.refreshInfiniteCache()));
-  };
-  mdv.scrollTable = (place) => {
-    table().then((api) => place !== null && place < api.getDisplayedRowCount() && api.ensureIndexVisible(place));
-  };
-
-  // A note is saved as it is typed, for the row it was typed on.
-  let unsaved = null;
-  let timer;
-  function saveNote() {
-    if (unsaved) mdv.put("noted", unsaved);
-    unsaved = null;
-  }
-  addEventListener("input", ({ target }) => {
-    if (target.id !== "note") return;
-    unsaved = { row: mdv.row, text: target.value, at: Date.now() };
-    clearTimeout(timer);
-    timer = setTimeout(saveNote, 120);
-  });
-  addEventListener("focusout", saveNote);
-
+  let editing = null;
   mdv.openSettings = (analysis) => {
+    editing = analysis;
     mdv.set("settings-form", { children: [] });
+    mdv.set("settings-error", { children: "" });
+    mdv.set("apply", { disabled: true });
     mdv.put("editing", { analysis, at: Date.now() });
     byId("settings").showModal();
   };
+  addEventListener("keydown", ({ key, target, isComposing }) => {
+    if (key === "Enter" && !isComposing && target.matches("#settings fieldset :is(input, select)")) setTimeout(() => byId("apply").click());
+  });
 
-  // Dash knows a <select>'s choice as its data-value.
+  // Dash knows a <select>'s choice as its data-value. Choices outlast a redraw, unless they are settings.
+  const chosen = new Map();
   const choose = (id, value) => {
     byId(id).dataset.value = value;
     mdv.set(id.startsWith("{") ? JSON.parse(id) : id, { "data-value": value });
+    if (!byId(id).closest("#explorer, #ranking")) return;
+    chosen.delete(id);
+    chosen.set(id, value);
   };
   addEventListener("change", ({ target }) => target.matches("select[data-value]") && choose(target.id, target.value));
-
-  mdv.step = (by) => {
-    mdv.holdKeys();
-    mdv.put("step", { by: +by, at: Date.now() });
-  };
+  mdv.whenChanged(() => {
+    for (const select of document.querySelectorAll("select[data-value]")) if (select.value !== select.dataset.value) select.value = select.dataset.value;
+  });
+  mdv.whenDrawn((again) => {
+    const earlier = again ? [...chosen] : [];
+    chosen.clear();
+    setTimeout(() => {
+      for (const [id, value] of earlier) if ([...(byId(id)?.options ?? [])].some((option) => option.value === value)) choose(id, value);
+    });
+  });
 
   // An element with data-NAME does the action of that name when clicked.
   const actions = {
     row(row, { axes, whole }) {
-      mdv.select(row);
-      mdv.put("whole", whole !== undefined);
+      mdv.select(row, whole !== undefined);
       const [x, y] = JSON.parse(axes ?? "null") ?? [];
       if (x) choose("x-column", x), choose("y-column", y);
     },
-    step: mdv.step,
+    step: (by) => mdv.step(+by),
+    mark: (mark) => mdv.mark(mark),
+    undo: () => mdv.undo(),
+    group: () => mdv.toggleGroup(),
     tab: (name) => mdv.put("tab", name),
-    group: (_, __, button) => mdv.put("whole", button.ariaPressed !== "true"),
     score: (key) => choose("score-by", key),
+    filter: (kind) => choose("kind-filter", kind),
     settings: mdv.openSettings,
-    close: () => byId("settings").close(),
+    close: () => (byId("settings").close(), mdv.put("refusal", null)),
     hide: (id) => mdv.set(id, { hidden: true }),
     choose: () => byId("file").click(),
-    download: (name, _, link) => mdv.download(link),
+    export: (name) => mdv.export(name),
     delete: (id, { name }) => confirm(`Delete “${name}” with its marks and notes?`) && mdv.put("delete", id),
     clear: () => mdv.clearLasso(),
     play: () => mdv.play(),
@@ -113,16 +125,6 @@
   });
 
   addEventListener("keydown", ({ key }) => key === "Escape" && closePopups(null));
-
-  // Dash renders elements at any time; these need something done when they appear.
-  const arrivals = new Map();
-  const seen = new WeakSet();
-  mdv.whenShown = (selector, prepare) => arrivals.set(selector, prepare);
-  new MutationObserver(() => {
-    for (const [selector, prepare] of arrivals)
-      for (const element of document.querySelectorAll(selector)) if (!seen.has(element)) seen.add(element), prepare(element);
-    for (const select of document.querySelectorAll("select[data-value]")) if (select.value !== select.dataset.value) select.value = select.dataset.value;
-  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-value"] });
 
   mdv.whenShown("time[data-seconds]", (time) => {
     time.textContent = new Date(time.dataset.seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

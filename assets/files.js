@@ -11,31 +11,36 @@
     for (const button of ["cancel", "again", "settings", "close"]) mdv.set(`job-${button}`, { hidden: button !== "cancel" });
   }
 
-  function upload(file) {
+  async function upload([file, ...others]) {
     if (!file) return;
-    const { limit, refusal } = document.getElementById("job").dataset;
-    if (file.size > limit) return mdv.notify(refusal);
+    document.getElementById("settings").close(); // Its form is about the table on screen.
+    const answer = await mdv.attempt(`${mdv.root}room?bytes=${file.size}`);
+    if (!answer) return mdv.notify(`${file.name} was not sent. ${mdv.trouble}`), mdv.setTrouble("");
+    const { refusal } = answer.ok ? await answer.json() : {};
+    if (refusal) return mdv.notify(refusal);
+    const left = [request?.readyState === XMLHttpRequest.OPENED && request, ...others].filter(Boolean);
     request?.abort();
-    mdv.put("watched", null);
-    mdv.set("message", { hidden: true });
+    mdv.put("job-watched", null);
+    if (left.length) mdv.notify(`One file opens at a time: ${file.name}. Not opened: ${left.map(({ name }) => name).join(", ")}.`);
+    else mdv.set("message", { hidden: true });
     showProgress(file.name, 0);
-    const sent = (request = new XMLHttpRequest());
+    const sent = (request = Object.assign(new XMLHttpRequest(), { name: file.name }));
     sent.open("POST", `${mdv.root}upload?name=${encodeURIComponent(file.name)}`);
     sent.upload.onprogress = ({ loaded, total }) => showProgress(file.name, loaded / (total || 1));
     sent.onerror = () => mdv.notify("The file did not arrive. The server may have stopped, or its disk may be full.");
     sent.onloadend = () => {
-      if (sent.status === 200) return mdv.put("watched", JSON.parse(sent.responseText));
+      if (sent.status === 200) return mdv.put("job-watched", JSON.parse(sent.responseText));
       mdv.set("job", { hidden: true });
-      if (sent.status) mdv.notify(complaint(sent.status, sent.getResponseHeader("Content-Type"), sent.responseText));
+      if (sent.status) mdv.notify(mdv.complaint(sent.status, sent.getResponseHeader("Content-Type"), sent.responseText));
     };
     sent.send(file);
   }
 
-  const complaint = (status, type, text) =>
+  mdv.complaint = (status, type, text) =>
     type?.startsWith("text/plain") ? text : `The server, or a proxy before it, refused the request (HTTP ${status}).`;
 
   input.addEventListener("change", () => {
-    upload(input.files[0]);
+    upload(input.files);
     input.value = ""; // Or the same file could not be chosen twice.
   });
   addEventListener("click", ({ target }) => target.id === "job-cancel" && request?.abort());
@@ -45,22 +50,14 @@
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       document.body.classList.toggle("dragging", type === "dragover");
-      if (type === "drop") upload(event.dataTransfer.files[0]);
+      if (type === "drop") upload(event.dataTransfer.files);
     });
 
-  // Fetched rather than followed, to show that work is going on and to show a refusal in the page.
-  mdv.download = async (link) => {
-    document.body.classList.add("busy");
-    try {
-      const response = await fetch(link.href);
-      if (!response.ok) return mdv.notify(complaint(response.status, response.headers.get("Content-Type"), await response.text()));
-      const href = URL.createObjectURL(await response.blob());
-      Object.assign(document.createElement("a"), { href, download: link.download }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    } catch {
-      mdv.notify("The export did not arrive. The server may have stopped.");
-    } finally {
-      document.body.classList.remove("busy");
-    }
+  // An export holds every mark and note that the page shows.
+  mdv.export = async (name) => {
+    const { analysis } = mdv.page;
+    while (mdv.ledger.unsaved()) mdv.sync(), await mdv.pause(100);
+    mdv.put("exporting", { analysis, name, at: Date.now() });
   };
+  mdv.download = (job) => Object.assign(document.createElement("a"), { href: `${mdv.root}exported/${job}`, download: "" }).click();
 })();

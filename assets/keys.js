@@ -1,62 +1,57 @@
 // Reviewing by keyboard. Keys pressed while a row is on its way wait for it, or they would act on the last one.
 (() => {
   const byId = (id) => document.getElementById(id);
-  const PATIENCE_MS = 10_000;
   const COMMANDS = {
     arrowleft: () => mdv.step(-1),
     arrowright: () => mdv.step(1),
     arrowup: () => mdv.step(-1),
     arrowdown: () => mdv.step(1),
-    c: () => byId("confirmed").click(),
-    d: () => byId("dismissed").click(),
-    g: () => byId("whole-group").click(),
+    c: () => mdv.mark("confirmed"),
+    d: () => mdv.mark("dismissed"),
+    g: () => mdv.toggleGroup(),
+    z: () => mdv.undo(),
     n: () => byId("note").focus(),
-    "/": () => byId("search").focus(),
+    "/": () => (byId("search").focus(), byId("search").select()),
   };
-  let held = null;
-  let timer;
+  const held = [];
 
-  mdv.holdKeys = () => {
-    held ??= [];
-    clearTimeout(timer);
-    timer = setTimeout(() => (held = null), PATIENCE_MS);
+  mdv.holdsKeys = () => held.length > 0;
+  mdv.dropKeys = () => held.splice(0).length;
+  mdv.releaseKeys = () => {
+    while (held.length && !mustWait()) press(held.shift());
   };
 
-  // The delay lets the row's note reach its field first.
-  mdv.arrived = (row) =>
-    setTimeout(() => {
-      if (row !== mdv.row) return;
-      const waiting = held ?? [];
-      held = null;
-      while (waiting.length && !held) press(waiting.shift());
-      held?.push(...waiting);
-    });
-
-  const typing = () => document.activeElement.matches("#note, #search");
+  // A search leads to a row while it is being typed, and does not wait for it.
+  const mustWait = () => mdv.moving() && ["note", null].includes(mdv.typingIn());
 
   function press(key) {
-    if (!typing()) COMMANDS[key.toLowerCase()]?.();
-    else if (key === "Enter" || key === "Escape") document.activeElement.blur();
+    if (!mdv.typingIn()) COMMANDS[key.toLowerCase()]?.();
+    else if (key === "Enter" || key === "Escape") mdv.leaveField();
     else if (key === "Backspace") document.execCommand("delete");
     else if (key.length === 1) document.execCommand("insertText", false, key);
   }
 
   function isCommand({ key, target }) {
-    if (typing()) return key === "Enter" || key === "Escape";
-    if (target.closest("input, select, .ag-header, dialog")) return false;
-    // Up and down still scroll whatever has the focus and can scroll.
+    if (mdv.typingIn()) return key === "Enter" || key === "Escape";
+    if (target.closest("input") || (target.closest(".ag-header") && key.startsWith("Arrow"))) return false;
+    // Up and down still work a list, and scroll whatever has the focus and can scroll.
     const pane = target.closest("#tab-body, .half") ?? document.documentElement;
-    const scrolls = pane.scrollHeight > pane.clientHeight + 1 && !target.closest("#ranked");
-    return key.toLowerCase() in COMMANDS && !(scrolls && ["ArrowUp", "ArrowDown"].includes(key));
+    const busy = target.closest("select") || (pane.scrollHeight > pane.clientHeight + 1 && !target.closest("#ranked"));
+    return key.toLowerCase() in COMMANDS && !(busy && ["ArrowUp", "ArrowDown"].includes(key));
   }
 
   addEventListener("keydown", (event) => {
-    if (!byId("reason") || event.ctrlKey || event.metaKey || event.altKey || event.key === "Tab") return;
-    if (!isCommand(event) && !(held && (held.length || event.target.id === "note"))) return;
+    const { key, repeat } = event;
+    const undoing = key === "z" && !mdv.typingIn();
+    const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (!mdv.page || byId("settings").open || key === "Tab" || event.isComposing || (shortcut && !undoing)) return;
+    mdv.stayIfCutOff();
+    const waits = held.length > 0 || mustWait();
+    if (!isCommand(event) && !(held.length || (waits && mdv.typingIn()))) return;
     event.preventDefault();
-    if (!held) press(event.key);
-    else if (!event.repeat) held.push(event.key);
+    // A key that is held down steps on, but does not flick a mark on and off.
+    if (repeat && !mdv.typingIn() && (waits || !key.startsWith("Arrow"))) return;
+    if (waits) held.push(key);
+    else press(key);
   });
-
-  mdv.whenShown(".workspace", () => (held = null));
 })();

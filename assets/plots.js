@@ -25,7 +25,7 @@
     const dots = (name, points) => `<path class="${name}" d="${pixels(points).map(([a, b]) => `M${a} ${b}h0`).join("")}"/>`;
     const plane = gd.layout.meta?.plane;
     const shapes = [];
-    if (id === "map" && scale && neighbourhood.plane === plane && neighbourhood.row === mdv.row)
+    if (id === "map" && scale && neighbourhood.plane === plane && neighbourhood.row === mdv.subject?.row)
       shapes.push(dots("neighbours", neighbourhood.points.filter((_, i) => neighbourhood.joins[i] <= scale)));
     if (rings[id] && rings[id].plane === plane) {
       shapes.push(dots("company", rings[id].company));
@@ -55,7 +55,7 @@
   mdv.pointAt = (place) => {
     if (place === null) stop();
     scale = place === null ? null : plot("scale-plot")?.data[0]?.x[place];
-    const wanted = `${mdv.row} ${plot("map")?.layout.meta?.plane}`;
+    const wanted = `${mdv.subject?.row} ${plot("map")?.layout.meta?.plane}`;
     if (scale && plot("map") && asked !== wanted) mdv.put("pointing", [(asked = wanted), Date.now()]);
     overlay("map");
     overlay("scale-plot");
@@ -82,18 +82,15 @@
     }, 60);
   };
 
-  mdv.clearLasso = () => {
-    mdv.put("lasso", null);
-    Plotly.update(plot("map"), { selectedpoints: null }, { selections: [] });
-  };
+  mdv.clearLasso = () => Plotly.update(plot("map"), { selectedpoints: null }, { selections: [] });
 
-  function click(gd, id, { points, xvals, yvals }) {
+  function click(gd, id, { event, points, xvals, yvals }) {
     const { xaxis, yaxis } = gd._fullLayout;
-    const hit = points.find((point) => point.customdata !== undefined);
+    const hit = (event && mdv.topMarker(gd, event)) ?? points.find((point) => point.customdata !== undefined);
     if (hit) return mdv.select(hit.customdata);
     if (!xvals || !gd.layout.meta) return;
     const reach = [xaxis, yaxis].map((axis) => (REACH * Math.abs(axis.range[1] - axis.range[0])) / axis._length);
-    mdv.put("near", { graph: id, x: xvals[0], y: yvals[0], reach });
+    mdv.selectNear({ graph: id, x: xvals[0], y: yvals[0], reach });
   }
 
   function relayout(gd, id, change) {
@@ -106,9 +103,17 @@
     mdv.put(`${id}-zoom`, whole ? null : [gd.layout.meta.plane, [...xaxis.range, ...yaxis.range]]);
   }
 
-  function lasso({ lassoPoints, range } = {}) {
-    if (lassoPoints) mdv.put("lasso", lassoPoints);
-    else if (range) mdv.put("lasso", { x: [0, 1, 1, 0].map((i) => range.x[i]), y: [0, 0, 1, 1].map((i) => range.y[i]) });
+  const loops = ({ type, path, x0, x1, y0, y1 }) =>
+    type === "rect"
+      ? [[[x0, y0], [x1, y0], [x1, y1], [x0, y1]]]
+      : path.split("M").slice(1).map((loop) => loop.replace("Z", "").split("L").map((corner) => corner.split(",").map(Number)));
+
+  // The description is of the outlines on the map, whatever has drawn or removed them.
+  let described = "null";
+  function describeOutlines(gd) {
+    const outlines = gd._fullLayout.selections.map(loops);
+    const now = JSON.stringify(outlines.length ? { plane: gd.layout.meta?.plane, outlines } : null);
+    if (now !== described) mdv.put("lasso", JSON.parse((described = now)));
   }
 
   mdv.whenShown(".js-plotly-plot:has(.main-svg)", (gd) => {
@@ -118,7 +123,9 @@
     gd.on("plotly_relayouting", () => gd.querySelector(".overlay")?.replaceChildren());
     gd.on("plotly_click", (event) => click(gd, id, event));
     gd.on("plotly_relayout", (change) => (overlay(id), relayout(gd, id, change)));
-    if (id === "map") gd.on("plotly_selected", lasso);
+    mdv.hoverTopMarker(gd);
+    if (id === "map") for (const type of ["selected", "deselect", "relayout", "afterplot"]) gd.on(`plotly_${type}`, () => describeOutlines(gd));
+    if (id === "map") (described = ""), describeOutlines(gd);
     if (id === "scale-plot") {
       gd.on("plotly_hover", ({ points }) => playing === null && mdv.pointAt(points[0].pointIndex));
       gd.on("plotly_unhover", () => playing === null && mdv.pointAt(null));
@@ -126,7 +133,7 @@
     overlay(id);
   });
 
-  mdv.whenShown(".workspace", () => {
+  mdv.whenDrawn(() => {
     rings = neighbourhood = {};
     asked = "";
   });

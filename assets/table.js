@@ -54,3 +54,26 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
     },
     values.map((role) => React.createElement("option", { key: role }, role)),
   );
+
+// The ranked table keeps the selected row in view. Its place may be known before its rows are.
+(() => {
+  const table = () => dash_ag_grid.getApiAsync("ranked");
+  const listening = new WeakSet();
+  let wanted = null;
+
+  function reveal(api) {
+    if (wanted === null || !api.isLastRowIndexKnown()) return;
+    const place = wanted;
+    wanted = null;
+    if (place < api.getDisplayedRowCount()) api.ensureIndexVisible(place);
+  }
+
+  mdv.scrollTable = (place) => {
+    wanted = place ?? 0;
+    table().then((api) => {
+      if (!listening.has(api)) listening.add(api), api.addEventListener("modelUpdated", () => reveal(api));
+      reveal(api);
+    });
+  };
+  mdv.reloadTable = (anew) => void table().then((api) => (anew ? api.purgeInfiniteCache() : api.refreshInfiniteCache()));
+})();

@@ -6,8 +6,9 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -30,7 +31,8 @@ EXIT_CODES = (
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
-        args.run(args)
+        with _unwinding():
+            args.run(args)
     except BrokenPipeError:
         # The reader has all it wants. Without this, Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -44,6 +46,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
+def _unwinding() -> Iterator[None]:
+    """Let a request to stop clean up as Ctrl-C does, so that no half-written file is left."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    known = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    heeded = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]  # Not so under nohup.
+    earlier = {number: signal.signal(number, lambda number, _: sys.exit(128 + number)) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
 def _loading() -> Iterator[None]:
     """Keep the garbage collector off what imports create: it would rescan it all, now and during clicks."""
     gc.disable()
@@ -54,13 +70,15 @@ def _loading() -> Iterator[None]:
 
 def _serve(args: argparse.Namespace) -> None:
     with _loading():
-        from mdv_dash.web.server import Serving, data_folder, serve
+        from mdv_dash.web.server import Serving, data_folder, quota, serve
+        from mdv_dash.workspace.tenancy import Tenancy
         from mdv_dash.workspace.workspace import Workspace
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    workspace = Workspace(args.data_dir or data_folder(), args.jobs, args.n_jobs, args.scheduler)
     options = Serving(**{option.name: getattr(args, option.name) for option in fields(Serving)})
-    serve(workspace, options, args.file, _settings(args))
+    folder, room = args.data_dir or data_folder(), quota(args.quota, options.shared)
+    tenancy = Tenancy(folder)
+    workspace = Workspace(folder, args.jobs, args.n_jobs, args.scheduler, room)
+    serve(workspace, tenancy, options, args.file, _settings(args))
 
 
 def _score(args: argparse.Namespace) -> None:
@@ -88,7 +106,7 @@ def _analyse_and_write(args: argparse.Namespace, write: Callable[["Analysis", IO
     source = sys.stdin.buffer if args.file == "-" else Path(args.file)
     if args.file == "-" and sys.stdin.isatty():
         raise SettingsError("Name a file, or pipe a table into the command.")
-    if args.output and args.output.exists() and args.file != "-" and args.output.samefile(args.file):
+    if args.output and _is_input(args.output, args.file):
         raise SettingsError("The output would replace the input. Choose another name for -o.")
     settings = _settings(args)
     with _destination(args.output) as file, workers(args.n_jobs, args.scheduler), _progress_bar(args.quiet):
@@ -99,6 +117,13 @@ def _analyse_and_write(args: argparse.Namespace, write: Callable[["Analysis", IO
         file.flush()
     if not args.quiet:
         print(*analysis.notes, analysis.summary, sep="\n", file=sys.stderr)
+
+
+def _is_input(output: Path, file: str) -> bool:
+    with suppress(OSError):
+        source = os.fstat(sys.stdin.fileno()) if file == "-" else os.stat(file)
+        return output.is_file() and os.path.samestat(source, output.stat())
+    return False
 
 
 @contextmanager
@@ -166,6 +191,11 @@ def _parser() -> argparse.ArgumentParser:
         default=2,
         metavar="N",
         help="analyses that run at once (default: %(default)s)",
+    )
+    add(
+        "--quota",
+        metavar="GB",
+        help="the most that analyses may take; 0 for no limit (default: 50 if shared)",
     )
     add("--url-prefix", default="", metavar="PATH", help="the path under which a reverse proxy shows it")
     add("--allow-host", action="append", default=[], metavar="NAME", help="a reverse proxy's host name")

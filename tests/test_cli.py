@@ -1,6 +1,8 @@
 import io
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -63,7 +65,7 @@ def test_excel_and_the_report_are_written_to_files(file, tmp_path):
     assert main(["score", file, "-qo", str(tmp_path / "out.xlsx")]) == 0
     assert openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets[0].max_row == 301
     assert main(["report", file, "-qo", str(tmp_path / "out.html")]) == 0
-    assert "S-0007 · extreme value" in (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert "S-0007 · " in (tmp_path / "out.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -107,3 +109,35 @@ def test_what_the_robust_fit_left_out_is_told(tmp_path, capsys):
     table.assign(Both=table["Zinc"] + table["pH"]).to_csv(tmp_path / "total.csv", index=False)
     assert main(["score", str(tmp_path / "total.csv"), "-o", str(tmp_path / "out.csv")]) == 0
     assert "Both" in capsys.readouterr().err
+
+
+def test_the_input_is_not_replaced_when_it_comes_through_standard_input(file, monkeypatch, capsys):
+    with open(file) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert main(["report", "-o", file]) == 2
+    assert "replace the input" in capsys.readouterr().err
+    assert Path(file).read_bytes() == planted.csv_bytes(planted.assays())
+
+
+def test_an_output_keeps_its_permissions_and_a_read_only_one_its_content(file, tmp_path, capsys):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    output.chmod(0o400)
+    assert main(["score", file, "-qo", str(output)]) == 1
+    assert ("read-only" in capsys.readouterr().err, output.read_text()) == (True, "earlier")
+    output.chmod(0o600)
+    mode = output.stat().st_mode
+    assert main(["score", file, "-qo", str(output)]) == 0
+    assert (output.stat().st_mode, output.read_text()[:6]) == (mode, "Sample")
+
+
+def test_a_request_to_stop_leaves_no_draft(file, tmp_path, monkeypatch):
+    def stopped(*_):
+        assert len(list(tmp_path.glob(".out.csv.*"))) == 1
+        assert callable(signal.getsignal(signal.SIGTERM))
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("mdv_dash.backend.analysis.analyze", stopped)
+    with pytest.raises(SystemExit, match="143"):
+        main(["score", file, "-qo", str(tmp_path / "out.csv")])
+    assert [path.name for path in tmp_path.iterdir()] == ["assays.csv"]

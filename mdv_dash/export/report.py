@@ -1,5 +1,7 @@
 """One HTML file that opens offline and prints well, drawn by the same code as the screen."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 from typing import IO
@@ -34,7 +36,9 @@ def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None
                 "row": row,
                 "why": focus.why,
                 "members": table.row_names(focus.why.members[:MEMBERS_NAMED]),
-                "review": marks.get(table.lines[row], ("", "")),
+                "review": _review(
+                    marks, table.lines[focus.why.members if len(focus.why.members) > 1 else [row]]
+                ),
                 "captions": {name: PLOTS[name].caption(focus) for name in DIAGNOSTICS},
             }
         )
@@ -61,7 +65,21 @@ def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None
         today=date.today(),
         css=(ASSETS / "theme.css").read_text(encoding="utf-8") + theme.kind_colours(),
         plotly=get_plotlyjs(),
+        markers=(ASSETS / "markers.js").read_text(encoding="utf-8"),
         # Plotly's encoder escapes <, > and /, so no cell can close the script.
         drawings=to_json_plotly({"figures": figures, "config": theme.CONFIG | {"responsive": True}}),
     )
     file.write(page.encode())
+
+
+def _review(marks: Marks, lines: Collection[int]) -> str:
+    """The marks and notes of a finding's rows, each with its count unless all of them have it."""
+    entries = [marks[line] for line in lines if line in marks]
+    told = [
+        "; ".join(
+            text if times == len(lines) else f"{text} ({times:,} of {len(lines):,} rows)"
+            for text, times in Counter(filter(None, texts)).most_common(MEMBERS_NAMED)
+        )
+        for texts in zip(*entries, strict=True)
+    ]
+    return ": ".join(filter(None, told))

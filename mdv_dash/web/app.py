@@ -1,5 +1,6 @@
 """Put the dashboard together."""
 
+import mimetypes
 from pathlib import Path
 
 from dash import Dash
@@ -7,19 +8,21 @@ from flask import Flask
 
 from mdv_dash.figures.theme import kind_colours
 from mdv_dash.resources import ASSETS
-from mdv_dash.web import guard, linked, routes, shell
+from mdv_dash.web import exports, guard, linked, routes, shell, sync
 from mdv_dash.web.page import Page, notify
 from mdv_dash.web.panels import (
     compare,
     details,
     explorer,
+    export,
     header,
     job,
     map,
+    notice,
     ranking,
-    review,
     row,
     scores,
+    set_aside,
     settings,
     spatial,
     start,
@@ -40,8 +43,9 @@ PARTS = (
     compare,
     spatial,
     ranking,
+    set_aside,
     row,
-    review,
+    notice,
     details,
 )
 
@@ -50,6 +54,9 @@ def create_app(
     workspace: Workspace, access: guard.Access | None = None, url_prefix: str | None = None
 ) -> Dash:
     """The Dash app. `url_prefix` is the path under which a reverse proxy shows it, such as "/mdv/"."""
+    # Some systems call these text/plain, which a browser told not to guess refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     index = (Path(__file__).parent / "templates" / "index.html").read_text(encoding="utf-8")
     app = Dash(
         __name__,
@@ -69,6 +76,10 @@ def create_app(
     page = Page(app, workspace)
     for part in PARTS:
         part.register(page)
+    exporter = exports.Exports(workspace)
+    export.register(page, exporter)
+    exports.install(app, exporter)
     routes.install(app, workspace)
+    sync.install(app, workspace)
     guard.install(app, access or guard.Access())
     return app

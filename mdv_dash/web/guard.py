@@ -10,6 +10,7 @@ from urllib.parse import urlencode, urlsplit
 from dash import Dash
 from flask import Response, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug import Request
 
 BROWSER_COOKIE = "mdv-dash-browser"
 COOKIE_SECONDS = 400 * 24 * 3600  # The most that browsers allow; every visit renews it.
@@ -24,6 +25,17 @@ class Access:
     hosts: tuple[str, ...] = ()
     """Host names by which a reverse proxy is reached."""
 
+    @property
+    def cookie(self) -> tuple[str, str]:
+        """Its name and value. Cookies are shared between ports, so two servers need different names."""
+        return f"mdv-dash-pass-{digest(f'name {self.token}')[:8]}", digest(f"pass {self.token}")
+
+    def admits(self, request: Request) -> bool:
+        bearer, (name, value) = request.authorization and request.authorization.token, self.cookie
+        return (
+            self.token is None or _equal(request.cookies.get(name), value) or _equal(bearer or "", self.token)
+        )
+
 
 def is_loopback(host: str | None) -> bool:
     try:
@@ -34,14 +46,11 @@ def is_loopback(host: str | None) -> bool:
 
 def browser() -> str:
     """Stands for the browser that made this request. Only a digest of its cookie is ever stored."""
-    return _digest(g.browser)
+    return digest(g.browser)
 
 
 def install(app: Dash, access: Access) -> None:
     server, root = app.server, app.config.routes_pathname_prefix
-    # Cookies are shared between ports, so two servers on one host need different names.
-    pass_cookie = f"mdv-dash-pass-{_digest(f'name {access.token}')[:8]}"
-    pass_value = _digest(f"pass {access.token}")
 
     @server.before_request
     def check() -> ResponseReturnValue | None:
@@ -58,10 +67,9 @@ def install(app: Dash, access: Access) -> None:
             rest = urlencode({name: value for name, value in request.args.items() if name != "token"})
             page = app.get_relative_path("/" + request.path.removeprefix(root).lstrip("/\\"))
             response = redirect(f"{page}?{rest}" if rest else page)
-            response.set_cookie(pass_cookie, pass_value, COOKIE_SECONDS, **_cookie_options())
+            response.set_cookie(*access.cookie, COOKIE_SECONDS, **_cookie_options())
             return response
-        bearer = request.authorization.token if request.authorization else None
-        if _equal(request.cookies.get(pass_cookie), pass_value) or _equal(bearer, access.token):
+        if access.admits(request):
             return None
         return render_template("token.html", wrong=offered is not None, row=request.args.get("row")), 401
 
@@ -105,8 +113,8 @@ def _refuse(message: str) -> Response:
 
 
 def _equal(offered: str | None, secret: str) -> bool:
-    return hmac.compare_digest(_digest(offered or ""), _digest(secret))
+    return hmac.compare_digest(digest(offered or ""), digest(secret))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()

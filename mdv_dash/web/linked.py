@@ -1,5 +1,6 @@
 """How scatter plots take part in the selection: zoom, clicks on undrawn rows, and the ring."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from mdv_dash.backend.views import spatial
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.theme import Figure
-from mdv_dash.web.page import Page, View, put
+from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import graph_id
 
 SCATTERS = {graph_id(name): plot.plane for name, plot in PLOTS.items() if plot.plane}
@@ -19,32 +20,35 @@ MEMBERS_MARKED = 600
 
 
 def layout() -> list[dcc.Store]:
-    return [dcc.Store("near"), dcc.Store("rings"), *(dcc.Store(f"{id}-zoom") for id in SCATTERS)]
+    return [dcc.Store("rings"), *(dcc.Store(f"{id}-zoom") for id in SCATTERS)]
 
 
 def zoom_of(name: str) -> Input:
     return Input(f"{graph_id(name)}-zoom", "data")
 
 
-def large_plot(page: Page, name: str, on: str) -> None:
+def large_plot(page: Page, name: str, on: Collection[Key]) -> None:
     """Draw a plot when the named state or its zoom changes, and never for a click."""
 
-    @page.callback(Output(graph_id(name), "figure"), zoom_of(name), on=f"{on} judged")
+    @page.callback(Output(graph_id(name), "figure"), zoom_of(name), on=[*on, Key.JUDGED])
     def draw(view: View, zoom: Any) -> Figure:
         return PLOTS[name].figure(view.focus, zoom, ringed=False)
 
 
-def register(page: Page) -> None:
-    @page.callback(Input("near", "data"), initial=False)
-    def select_nearest(view: View, click: dict[str, Any]) -> None:
-        row = SCATTERS[click["graph"]](view.focus).nearest(click["x"], click["y"], click["reach"])
-        if row is not None:
-            put("row", row)
+def nearest(focus: Focus, click: dict[str, Any]) -> int | None:
+    """The row that a click on no drawn point was meant for."""
+    return SCATTERS[click["graph"]](focus).nearest(click["x"], click["y"], click["reach"])
 
-    @page.callback(Output("rings", "data"), on="shown aim scored tab against column judged", initial=False)
+
+def register(page: Page) -> None:
+    @page.callback(
+        Output("rings", "data"),
+        on=[Key.SHOWN, Key.AIM, Key.SCORED, Key.TAB, Key.AGAINST, Key.COLUMN, Key.JUDGED],
+        initial=False,
+    )
     def place_rings(view: View) -> dict[str, Any]:
         focus, rings = view.focus, {}
-        for name in RINGED[view.state["tab"]]:
+        for name in RINGED[view[Key.TAB]]:
             try:
                 plane = SCATTERS[graph_id(name)](focus)
             except NotApplicable:

@@ -1,5 +1,6 @@
 """Small pieces of layout that several panels use."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -58,6 +59,12 @@ def field(title: str, control: Component, *, quiet: bool = False) -> html.Label:
     return html.Label([html.Span(title, className="unseen" if quiet else None), control], className="field")
 
 
+def lasting_field(id: str, title: str, *, quiet: bool = False, **properties: Any) -> html.Label:
+    """A text field that keeps its text and focus when the page is redrawn; see `assets/fields.js`."""
+    slot = html.Span(id=f"{id}-slot", **attributes(data_field=json.dumps({"id": id} | properties)))
+    return field(title, slot, quiet=quiet)
+
+
 def button(text: Any, id: Any = None, kind: str = "", **more: Any) -> html.Button:
     return html.Button(text, className=kind, **attributes(**more) | ({} if id is None else {"id": id}))
 
@@ -74,10 +81,10 @@ def attributes(**named: Any) -> dict[str, Any]:
     }
 
 
-def typed_number(text: str | None, title: str) -> int | float | None:
-    """What a person typed into a number field; `None` if nothing."""
+def typed_number(text: str | None, need: str) -> int | float | None:
+    """What a person typed into a number field; `None` if nothing. `need` says what is allowed."""
     if not (text := str(text or "").strip()):
         return None
     if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text):
-        raise SettingsError(f"{title} must be a number such as 20 or 0.15, not {text!r}.")
+        raise SettingsError(f"{need}; not {text!r}.")
     return int(text) if text.isdecimal() else float(text)

@@ -1,17 +1,35 @@
 """The frame around every page, and the choice of page from the address."""
 
+import json
+import time
 from typing import Any
 
+import numpy as np
 from dash import Input, Output, dcc, html
 from dash.development.base_component import Component
 
+from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import MDVDashError
 from mdv_dash.backend.views.ranking import order
-from mdv_dash.web import linked, parts
+from mdv_dash.web import linked, parts, sync
 from mdv_dash.web.guard import browser
-from mdv_dash.web.page import Page, notify, stores
-from mdv_dash.web.panels import details, explorer, header, intro, job, ranking, row, settings, start
-from mdv_dash.workspace.store import Record
+from mdv_dash.web.page import Key, Page, notify, stores
+from mdv_dash.web.panels import (
+    details,
+    explorer,
+    export,
+    header,
+    intro,
+    job,
+    notice,
+    ranking,
+    row,
+    settings,
+    start,
+)
+from mdv_dash.workspace.errors import NotReady
+from mdv_dash.workspace.reading import sheet_of
+from mdv_dash.workspace.record import Record
 
 
 def layout() -> Component:
@@ -23,8 +41,9 @@ def layout() -> Component:
         [
             dcc.Store("address"),
             dcc.Store("open"),
+            dcc.Store("changed"),
             html.Div(id="page"),
-            html.Div([job.layout(), message], className="toasts"),
+            html.Div([*job.layout(), *export.layout(), message], className="toasts"),
             settings.layout(),
             # Loads Plotly while the start page is being read.
             html.Div(parts.graph("map", id="preload"), hidden=True),
@@ -35,48 +54,59 @@ def layout() -> Component:
 def register(page: Page) -> None:
     workspace = page.workspace
     page.in_browser("opened => mdv.go(opened ?? {})", Output("address", "data"), Input("open", "data"))
+    page.in_browser("() => mdv.sync()", Input("changed", "data"), initial=False)
 
     @page.app.callback(Output("page", "children"), Input("address", "data"))
     def show(address: dict[str, Any]) -> Any:
+        if not (id := address.get("analysis")):
+            return start.layout(page)
         try:
-            if id := address.get("analysis"):
-                record = workspace.store.record(id)
-                if not record.owner:
-                    record = workspace.store.update(id, owner=browser())
-                if record.pending or not record.results:
-                    job.watch_analysis(id)
-                if record.results:
-                    return _workspace(page, record, address.get("row") or "")
+            if not workspace.store.record(id).owner:
+                workspace.store.update(id, owner=browser())
+            record, run = workspace.open(id)
+            if record.pending:
+                job.watch_analysis(id)
+            return _workspace(page, record, run.analysis, address)
+        except NotReady:
+            job.watch_analysis(id)
         except MDVDashError as error:
             notify(str(error))
         return start.layout(page)
 
 
-def _workspace(page: Page, record: Record, wanted_row: str) -> Component:
-    analysis = page.workspace.analysis(record.id)
-    known = wanted_row.isdecimal() and int(wanted_row) < len(analysis.table)
-    selected = int(wanted_row if known else order(analysis, "overall")[0])
-    left = [intro.layout(record, analysis), explorer.layout(analysis), ranking.layout(record, analysis)]
+def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str, Any]) -> Component:
+    tab = address.get("tab") or "map"
+    state = {
+        Key.ANALYSIS: record.id,
+        Key.RESULTS: record.results,
+        Key.ROW: _row(analysis, address),
+        Key.SCORED: "overall",
+        Key.TAB: tab,
+        Key.AGAINST: "mdv",
+    }
+    left = [intro.layout(record, analysis), explorer.layout(analysis, tab), ranking.layout(record, analysis)]
+    right = [*row.layout(analysis), details.layout()]
+    standing = sync.standing(page.workspace, record, sheet_of(analysis.table))
     return html.Div(
         [
-            *stores(
-                analysis=record.id,
-                results=record.results,
-                row=selected,
-                scored="overall",
-                tab="map",
-                against="mdv",
-            ),
+            *stores(state),
             *linked.layout(),
             *header.layout(page, record, analysis),
-            html.Main(
-                [
-                    html.Div(left, className="half"),
-                    html.Div([*row.layout(analysis), details.layout()], className="half"),
-                ]
-            ),
+            notice.layout(page, record),
+            html.Main([html.Div(left, className="half"), html.Div(right, className="half")]),
             html.Aside(id="tour", **parts.attributes(aria_label="Tour")),
         ],
         className="workspace",
-        key=f"{record.id} {record.results}",
+        key=str(time.time()),
+        **parts.attributes(data_standing=json.dumps(standing)),
     )
+
+
+def _row(analysis: Analysis, address: dict[str, Any]) -> int:
+    """The line that was on screen before a new run, or the position in a link, or else the top row."""
+    table, wanted = analysis.table, address.get("row") or ""
+    if address.get("sheet") == sheet_of(table) and len(
+        found := np.flatnonzero(table.lines == address["line"])
+    ):
+        return int(found[0])
+    return int(wanted if wanted.isdecimal() and int(wanted) < len(table) else order(analysis, "overall")[0])

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import Cancelled, MDVDashError
 
 REMEMBERED = 500
+SECONDS_TO_JUDGE_PACE = 3
 
 logger = logging.getLogger("mdv_dash")
 
@@ -35,9 +37,20 @@ class Job:
     fraction: float = 0.0
     label: str = ""
     error: str = ""
+    faulty: bool = False
+    """Whether the error is ours."""
     cancelled: bool = False
+    started: float | None = None
     ended: Event = field(default_factory=Event)
     future: Future[None] = field(default_factory=Future)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the pace so far, once there is enough of it to go by."""
+        elapsed = time.monotonic() - self.started if self.started else 0
+        if elapsed < SECONDS_TO_JUDGE_PACE or self.fraction < 0.02:
+            return None
+        return elapsed * (1 - self.fraction) / self.fraction
 
     def cancel(self) -> None:
         self.cancelled = not self.ended.is_set() or self.cancelled
@@ -45,13 +58,14 @@ class Job:
             self.ended.set()
 
     def run(self, work: Callable[[], object]) -> None:
+        self.started = time.monotonic()
         try:
             with progress.listening(self._hear):
                 work()
         except Cancelled:
             pass
         except Exception as error:
-            self.error = message_for(error)
+            self.error, self.faulty = message_for(error), not isinstance(error, MDVDashError)
         finally:
             self.ended.set()
 

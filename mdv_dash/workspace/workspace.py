@@ -1,7 +1,7 @@
 """One server's analyses: start them, keep them, and hold the recent ones open."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,21 +9,24 @@ from threading import Lock, RLock
 from typing import IO, Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 from cachetools import LRUCache
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.analysis import JUDGING, Analysis, analyze
+from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.blocks import workers
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import Cancelled
 from mdv_dash.backend.settings import Settings
-from mdv_dash.backend.tables import read_table
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.examples import EXAMPLES
+from mdv_dash.workspace.changes import judged, judging, unjudged
+from mdv_dash.workspace.errors import NotReady, StoreError
 from mdv_dash.workspace.jobs import Job, Jobs, message_for
-from mdv_dash.workspace.store import Record, Store, StoreError
+from mdv_dash.workspace.reading import sheet_of
+from mdv_dash.workspace.record import Record
+from mdv_dash.workspace.runs import Run, Stale, compute, reopen
+from mdv_dash.workspace.store import Store
 
 OPEN_ANALYSES = 12
 OPEN_CELLS = 36_000_000
@@ -31,16 +34,26 @@ OPEN_CELLS = 36_000_000
 
 class Workspace:
     def __init__(
-        self, folder: Path, jobs: int = 2, n_jobs: int | None = None, scheduler: str | None = None
+        self,
+        folder: Path,
+        jobs: int = 2,
+        n_jobs: int | None = None,
+        scheduler: str | None = None,
+        quota: float | None = None,
     ) -> None:
         with workers(n_jobs, scheduler):  # A wrong address should fail now, not at the first upload.
-            self.store = Store(folder)
-        self.jobs = Jobs(jobs)
+            self.store = Store(folder, quota)
+        # Exports have a queue of their own, so that none waits behind a long analysis.
+        self.jobs, self.exports = Jobs(jobs), Jobs(jobs)
         self._workers = (n_jobs, scheduler)
-        self._open: LRUCache[str, Analysis] = LRUCache(OPEN_CELLS, getsizeof=_weight)
+        self._open: LRUCache[str, Run] = LRUCache(OPEN_CELLS, getsizeof=_weight)
         self._running: WeakValueDictionary[str, Job] = WeakValueDictionary()
         self._locks: WeakValueDictionary[str, RLock] = WeakValueDictionary()
         self._lock = Lock()
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.exports.close()
 
     def add(
         self,
@@ -50,66 +63,94 @@ class Workspace:
         settings: Settings | None = None,
         example: str | None = None,
     ) -> str:
-        """Store a file, start its analysis and return its id."""
+        """Store a file, start its analysis and return its id. It takes the place of files refused earlier."""
         record = self.store.create(name, owner, upload, settings or Settings(), example)
-        self._start(record, record.settings)
+        for earlier in self.store.records(owner):
+            self.forget_if_refused(earlier.id, owner)
+        self._start(record.id, record.settings)
         return record.id
 
     def add_example(self, key: str, owner: str) -> str:
         """The owner's untouched copy of an example, or else a new one."""
         example = EXAMPLES[key]
         for record in self.store.records(owner):
-            untouched = record.example == key and record.results and record.settings == example.settings
-            if untouched and not self.store.marks(record.id, ""):
+            untouched = record.example == key and record.ready and record.settings == example.settings
+            if untouched and not self.store.review(record.id).marks(""):
                 return record.id
         return self.add(example.title, owner, io.BytesIO(example.load().to_parquet()), example.settings, key)
 
-    def analysis(self, id: str) -> Analysis:
+    def open(self, id: str) -> tuple[Record, Run]:
+        """The record and its results. Raises `NotReady`, having started a job, if they must be made again."""
         with self._lock_for(id):
-            with self._lock:
-                if id in self._open:
-                    return self._open[id]
             record = self.store.record(id)
-            if record.results is None:
-                raise StoreError("This table has not been analysed yet.")
-            table = read_table(self.store.upload(id), record.settings, record.name)
-            stored = Analysis.from_arrays(table, _unjudged(record.settings), self.store.results(record))
-            return self._hold(id, _judged(stored, record.settings))
+            if record.ready:
+                try:
+                    return record, self._held(id) or self._hold(id, reopen(self.store, record))
+                except Stale as reason:
+                    record = self.store.update(id, stale=str(reason))
+            if record.stale and not record.error and not self.is_running(id):
+                self._start(id, record.wanted)
+            again = f"{record.stale}, so it is being run again."
+            raise NotReady(
+                record.error or (again if record.stale else "This table has not been analysed yet.")
+            )
+
+    def analysis(self, id: str) -> Analysis:
+        """The results, after a wait if they must be made again."""
+        with suppress(NotReady):
+            return self.open(id)[1].analysis
+        job = self.job(id) if self.store.record(id).stale else None
+        while job and not job.ended.wait(0.1):
+            progress.report(0)
+        return self.open(id)[1].analysis
 
     def job(self, id: str) -> Job | None:
         """The latest run of this analysis since the server started."""
         return self._running.get(id)
 
-    def apply(self, id: str, settings: Settings) -> Job | None:
-        """Change the settings, by a job if they need a new run. Until it ends, the old ones stand."""
+    def is_running(self, id: str) -> bool:
+        return bool((job := self.job(id)) and not job.ended.is_set() and not job.cancelled)
+
+    def wanted(self, record: Record) -> Settings:
+        """The settings that a change starts from: those of the run under way, if there is one."""
+        return record.wanted if self.is_running(record.id) or not record.ready else record.settings
+
+    def revise(self, id: str, change: Callable[[Settings], Settings]) -> Job | None:
+        """Change the settings last asked for, by a job if need be. Until it ends, the old ones stand."""
         with self._lock_for(id):
             record = self.store.record(id)
-            if record.results and _unjudged(settings) == _unjudged(record.settings):
-                analysis = _judged(self.analysis(id), settings)
-                self.store.update(id, settings=settings, summary=analysis.summary)
-                self._hold(id, analysis)
+            base = self.wanted(record)
+            settings = change(base)
+            if record.ready and unjudged(settings) == unjudged(record.settings):
+                self._judge(id, settings, pending=None)
+                self._stop(id)
                 return None
-            return self._start(self.store.update(id, pending=settings, error=""), settings)
+            if not (self.is_running(id) and unjudged(settings) == unjudged(base)):
+                return self._start(id, settings)
+            # The run under way serves, and takes up the new cutoff when it ends.
+            if record.ready:
+                self._judge(id, replace(record.settings, **judging(settings)), pending=settings)
+            else:
+                self.store.update(id, pending=settings)
+            return self.job(id)
 
     def change(self, id: str, **changes: Any) -> Job | None:
-        return self.apply(id, replace(self.store.record(id).settings, **changes))
+        return self.revise(id, lambda settings: replace(settings, **changes))
 
     def resume(self, id: str) -> Job:
         """Run again what was interrupted, cancelled or failed."""
-        record = self.store.record(id)
-        settings = record.pending or record.settings
-        return self._start(self.store.update(id, pending=settings, error=""), settings)
+        return self._start(id, self.store.record(id).wanted)
 
     def cancel(self, id: str) -> None:
-        if job := self.job(id):
-            job.cancel()
-        self.store.update(id, pending=None)
+        with self._lock_for(id):
+            self._stop(id)
+            self.store.update(id, pending=None)
 
     def detect(self, id: str, keys: list[str]) -> Job:
         """Compute further detectors as a job."""
 
         def work() -> None:
-            analysis = self.analysis(id)
+            analysis = self.open(id)[1].analysis
             for done, key in enumerate(keys):
                 step = progress.stage(done / len(keys), (done + 1) / len(keys), DETECTORS[key].title)
                 with workers(*self._workers), step:
@@ -117,87 +158,76 @@ class Workspace:
 
         return self.jobs.submit("Scoring the rows", work)
 
-    def marks(self, id: str) -> Marks:
-        return self.store.marks(id, self._sheet(id))
-
-    def mark(self, id: str, rows: Iterable[int], mark: str | None = None, note: str | None = None) -> None:
-        lines = self.analysis(id).table.lines[list(rows)]
-        self.store.set_marks(id, self._sheet(id), lines.tolist(), mark, note)
+    def marks(self, id: str, analysis: Analysis) -> Marks:
+        return self.store.review(id).marks(sheet_of(analysis.table))
 
     def delete(self, id: str, owner: str) -> None:
         with self._lock_for(id):
             if self.store.record(id).owner != owner:
                 raise StoreError("Only the browser that started an analysis can delete it.")
-            if job := self.job(id):
-                job.cancel()
+            self._stop(id)
             self.store.delete(id)
             with self._lock:
                 self._open.pop(id, None)
 
-    def _start(self, record: Record, settings: Settings) -> Job:
-        with self._lock_for(record.id):
-            if earlier := self.job(record.id):
-                earlier.cancel()
-            job = self.jobs.submit(f"Analysing {record.name}", lambda: self._run(record, settings))
-            self._running[record.id] = job
+    def forget_if_refused(self, id: str, owner: str) -> None:
+        with suppress(StoreError):
+            if self.store.record(id).refused:
+                self.delete(id, owner)
+
+    def _judge(self, id: str, settings: Settings, pending: Settings | None) -> None:
+        run = self.open(id)[1]
+        analysis = judged(run.analysis, settings)
+        self.store.update(id, settings=settings, summary=analysis.summary, pending=pending)
+        self._hold(id, replace(run, analysis=analysis))
+
+    def _stop(self, id: str) -> None:
+        if job := self._running.get(id):
+            job.cancel()
+
+    def _start(self, id: str, settings: Settings) -> Job:
+        with self._lock_for(id):
+            record = self.store.update(id, pending=settings, error="")
+            self._stop(id)
+            job = self._running[id] = self.jobs.submit(f"Analysing {record.name}", lambda: self._run(record))
         return job
 
-    def _run(self, record: Record, settings: Settings) -> None:
+    def _run(self, record: Record) -> None:
+        id = record.id
         try:
-            with progress.stage(0, 0.1, "Reading the table"):
-                table = read_table(self.store.upload(record.id), settings, record.name)
-            with workers(*self._workers), progress.stage(0.1, 0.97):
-                fresh = analyze(table, _unjudged(settings))
-            before = self._flagged_before(record, settings)
-            with self._lock_for(record.id), progress.stage(0.97, 1, "Saving"):
-                # A cutoff moved while the job ran stays where it was put.
-                now = self.store.record(record.id).settings
-                moved = [name for name in JUDGING if getattr(now, name) != getattr(record.settings, name)]
-                settings = replace(settings, **{name: getattr(now, name) for name in moved})
-                analysis = _judged(fresh, settings)
-                changes = {"settings": settings, "summary": analysis.summary, "flagged_before": before}
-                self.store.save_results(record.id, fresh.to_arrays(), pending=None, error="", **changes)
-                self._hold(record.id, analysis)
+            with workers(*self._workers), progress.stage(0, 0.97):
+                fresh = compute(self.store, record, self._held(id))
+            # A job is stopped under this lock, and a stage does not begin in a stopped job.
+            with self._lock_for(id), progress.stage(0.97, 1, "Saving"):
+                analysis, wanted = fresh.run.analysis, self.store.record(id).wanted
+                if judging(wanted) != judging(record.wanted):
+                    analysis = judged(analysis, wanted)
+                done = {"settings": analysis.settings, "summary": analysis.summary, "notice": fresh.notice}
+                self.store.save_results(id, fresh.reading, fresh.arrays, pending=None, stale="", **done)
+                self._hold(id, replace(fresh.run, analysis=analysis))
         except Cancelled:
             raise
         except Exception as error:
             message = message_for(error)
-            first_run = {"error": message, "settings": settings} if record.results is None else {}
-            with suppress(StoreError):
-                self.store.update(record.id, pending=None, **first_run)
+            with self._lock_for(id), progress.stage(1, 1), suppress(StoreError):
+                unusable = {} if record.ready else {"error": message}
+                first = {} if record.results else {"settings": record.wanted}
+                self.store.update(id, pending=None, **unusable, **first)
             raise StoreError(message) from None
 
-    def _flagged_before(self, record: Record, settings: Settings) -> list[int]:
-        if record.results is None or not settings.exclude:
-            return []
-        if settings.exclude == record.settings.exclude:
-            return list(record.flagged_before)
-        before = self.analysis(record.id)
-        return before.table.lines[np.flatnonzero(before.is_outlier)].tolist()
-
-    def _sheet(self, id: str) -> str:
-        return self.analysis(id).table.assumed.get("sheet") or ""
-
-    def _hold(self, id: str, analysis: Analysis) -> Analysis:
+    def _held(self, id: str) -> Run | None:
         with self._lock:
-            self._open[id] = analysis
-        return analysis
+            return self._open.get(id)
+
+    def _hold(self, id: str, run: Run) -> Run:
+        with self._lock:
+            self._open[id] = run
+        return run
 
     def _lock_for(self, id: str) -> RLock:
         with self._lock:
             return self._locks.setdefault(id, RLock())
 
 
-def _weight(analysis: Analysis) -> int:
-    return min(max(analysis.table.cells.size, OPEN_CELLS // OPEN_ANALYSES), OPEN_CELLS)
-
-
-def _unjudged(settings: Settings) -> Settings:
-    """Results are stored under these, so that moving a cutoff rewrites only the record."""
-    return replace(settings, **{name: getattr(Settings(), name) for name in JUDGING})
-
-
-def _judged(analysis: Analysis, settings: Settings) -> Analysis:
-    if analysis.settings == settings:
-        return analysis
-    return analysis.rejudge(**{name: getattr(settings, name) for name in JUDGING})
+def _weight(run: Run) -> int:
+    return min(max(run.analysis.table.cells.size, OPEN_CELLS // OPEN_ANALYSES), OPEN_CELLS)

@@ -40,3 +40,11 @@ def test_reviewed_rows_are_named_even_when_set_aside():
     page = report_of(analyze(planted.assays(), exclude=[planted.EXTREME + 1]), marks=marks)
     assert "<td>S-0007 (set aside)</td><td>confirmed</td><td>retest</td>" in page
     assert "<td>S-0200</td><td></td><td>fine</td>" in page
+
+
+def test_one_members_mark_is_not_shown_as_its_groups():
+    analysis = analyze(planted.assays())
+    lines = analysis.table.lines[analysis.explain(planted.GROUP[0]).members]
+    marks = dict.fromkeys(lines, ("dismissed", "batch")) | {lines[0]: ("confirmed", "batch")}
+    told = f"dismissed ({len(lines) - 1} of {len(lines)} rows); confirmed (1 of {len(lines)} rows): batch<"
+    assert told in report_of(analysis, marks=marks)

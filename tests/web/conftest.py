@@ -15,4 +15,4 @@ def client_of(tmp_path):
         return client
 
     yield make
-    workspace.jobs.close()
+    workspace.close()

@@ -1,3 +1,7 @@
+import mimetypes
+
+import pytest
+
 from mdv_dash.backend.tables.limits import MAX_BYTES
 from tests import planted
 
@@ -30,6 +34,29 @@ def test_errors_are_sentences_and_never_tracebacks(client_of, monkeypatch):
     client = client_of()
     missing = client.get(f"/a/{'0' * 32}/scored.csv")
     assert (missing.status_code, missing.text[:20]) == (404, "There is no analysis")
+    id = uploaded(client, "assays.csv")
     monkeypatch.setattr(client.workspace, "analysis", lambda id: 1 / 0)
-    broken = client.get(f"/a/{'0' * 32}/scored.csv")
+    broken = client.get(f"/a/{id}/scored.csv")
     assert (broken.status_code, broken.text[:20]) == (500, "Something went wrong")
+
+
+def test_the_page_is_told_of_the_quota_before_it_uploads(client_of):
+    client = client_of()
+    client.workspace.store.quota = 2e6
+    assert client.get("/room?bytes=1000").json == {}
+    assert "at most 0.002 GB" in client.get("/room?bytes=3000000").json["refusal"]
+    assert client.post("/upload", data=b"a\n" * 1_500_000).status_code == 507
+    assert list(client.workspace.store.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("edit", [{"value": "maybe"}, {"field": "other"}, {"lines": ["x"]}, {"lines": 5}, 5])
+def test_a_malformed_edit_is_refused(client_of, edit):
+    client = client_of()
+    id = uploaded(client, "assays.csv")
+    assert client.post(f"/a/{id}/sync", json={"sheet": "", "edit": edit}).status_code == 400
+    assert client.post(f"/a/{id}/sync", json={"sheet": ""}).json["revision"] == 0
+
+
+def test_scripts_are_scripts_whatever_the_system_calls_them(client_of):
+    mimetypes.add_type("text/plain", ".js")
+    assert client_of().get("/assets/keys.js").mimetype == "text/javascript"

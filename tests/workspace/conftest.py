@@ -7,4 +7,4 @@ from mdv_dash.workspace.workspace import Workspace
 def workspace(tmp_path):
     opened = Workspace(tmp_path)
     yield opened
-    opened.jobs.close()
+    opened.close()

@@ -1,8 +1,9 @@
+import time
 from threading import Event
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
-from mdv_dash.workspace.jobs import Jobs
+from mdv_dash.workspace.jobs import Job, Jobs
 
 
 def test_jobs_beyond_the_limit_queue_in_order_and_can_be_cancelled():
@@ -40,3 +41,10 @@ def test_a_fault_reaches_neither_the_user_nor_the_log_with_its_text(caplog):
     assert faulty.error.startswith("Something went wrong")
     assert "ValueError" in caplog.text
     assert cell not in caplog.text + faulty.error
+
+
+def test_the_time_left_follows_the_pace_so_far(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 130.0)
+    assert Job("", started=100.0, fraction=0.25).seconds_left == 90
+    assert Job("", started=129.0, fraction=0.25).seconds_left is None
+    assert Job("").seconds_left is None

@@ -55,6 +55,15 @@ class Composition:
     false: dict[str, Floats]
 
 
+@dataclass(frozen=True)
+class Hits:
+    """Among the labelled rows: those flagged, the known outliers, and those that are both."""
+
+    flagged: int
+    known: int
+    found: int
+
+
 def agreement(analysis: Analysis, keys: Sequence[str]) -> Agreement:
     flags = [analysis.detect(key).is_outlier for key in keys]
     both = np.array([[np.count_nonzero(a & b) for b in flags] for a in flags], int).reshape(2 * [len(keys)])
@@ -79,6 +88,14 @@ def against_labels(analysis: Analysis, keys: Sequence[str]) -> LabelCurves:
         return curves(scores, truth, CURVE_SHARES, positive)
 
     return recent(analysis, ("curves", *keys), make)
+
+
+def at_cutoffs(analysis: Analysis, keys: Sequence[str]) -> dict[str, Hits]:
+    known, truth, _ = _labels(analysis)
+    flags = {key: (analysis if key == "overall" else analysis.detect(key)).is_outlier[known] for key in keys}
+    return {
+        key: Hits(int(flag.sum()), int(truth.sum()), int((flag & truth).sum())) for key, flag in flags.items()
+    }
 
 
 def composition(analysis: Analysis, a: str, b: str) -> Composition:
@@ -127,7 +144,12 @@ def _labels(analysis: Analysis) -> tuple[Bools, Bools, str]:
         codes, cells = pd.factorize(analysis.table.cells[names[0]], use_na_sentinel=False)
         labels, merged = np.unique([as_text(cell) for cell in cells], return_inverse=True)
         codes = merged[codes]
-        counts = np.bincount(codes) * (labels != "")
+        counts = np.bincount(codes)
+        if (
+            len(labels) == 2 and labels[0] == "" and counts[0] >= counts[1]
+        ):  # Outliers are ticked, others blank.
+            return np.ones(len(codes), dtype=bool), codes == 1, str(labels[1])
+        counts *= labels != ""
         usual = counts.argmax()
         rare = [label for label in labels if label not in ("", labels[usual])]
         if not rare:

@@ -1,6 +1,6 @@
 """Every row placed on two axes: the ground under each scatter plot, and what a click or a lasso hits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -107,3 +107,13 @@ class Plane:
             level = slice(*np.searchsorted(y, sorted((y0, y1))))
             inside[level] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0 or 1)
         return np.sort(rows[inside])
+
+    def selected(self, outlines: Iterable[Iterable[Sequence[Sequence[float]]]]) -> Ints:
+        """The rows inside any outline. Each is a list of loops of corners, and a loop in a loop is a hole."""
+        chosen = np.zeros(len(self.x.values), dtype=bool)
+        for loops in outlines:
+            inside = np.zeros_like(chosen)
+            for corners in loops:
+                inside[self.enclosed(*zip(*corners, strict=True))] ^= True
+            chosen |= inside
+        return np.flatnonzero(chosen)

@@ -17,6 +17,7 @@ Marks = Mapping[int, tuple[str, str]]
 """A reviewer's mark and note, by the row's line in the file."""
 
 MARKS = ("confirmed", "dismissed")
+DIGITS = 20
 
 
 def order(analysis: Analysis, key: str) -> Ints:
@@ -70,7 +71,7 @@ class Ranking:
     sort: str = "rank"
     descending: bool = False
     kind: str = "all"
-    """A kind, "all", "unusual", or "new": unusual, and not among `flagged_before`."""
+    """A kind, "all", "unusual" by `score_by`, or "new": in the verdict, and not among `flagged_before`."""
     mark: str = "all"
     """A mark, "all" or "unmarked"."""
     search: str = ""
@@ -136,19 +137,18 @@ class Ranking:
         return by_score
 
     def _by_name(self) -> Ints:
-        names = self._names()
-        # Shorter first, so that row 9 comes before row 10.
-        return (
-            pd.DataFrame({"size": names.str.len(), "name": names})
-            .sort_values(["size", "name"])
-            .index.to_numpy()
-        )
+        # Numbers are padded to one length, so that row 9 comes before row 10.
+        padded = self._names().str.replace(r"([0-9]+)", "0" * DIGITS + r"\1", regex=True)
+        keys = padded.str.replace(rf"0*([0-9]{{{DIGITS},}})", r"\1", regex=True)
+        return keys.argsort(kind="stable").to_numpy()
 
     def _of_kind(self) -> Bools | None:
         analysis = self.analysis
         match self.kind:
             case "all":
                 return None
+            case "unusual" if self.score_by != "overall":
+                return analysis.detect(self.score_by).is_outlier
             case "unusual":
                 return analysis.is_outlier
             case "new":

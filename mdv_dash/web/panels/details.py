@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from mdv_dash.backend.tables.table import as_text
 from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.theme import Figure
-from mdv_dash.web.page import Page, View
+from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import button, graph_id, plot_section, table
 
 COLUMNS_SHOWN, NEIGHBOURS_SHOWN = 3, 3
@@ -21,7 +21,7 @@ def layout() -> Component:
 
 def register(page: Page) -> None:
     @page.callback(
-        Output(graph_id("columns"), "figure"), Output("nearest", "children"), on="shown", initial=False
+        Output(graph_id("columns"), "figure"), Output("nearest", "children"), on=[Key.SHOWN], initial=False
     )
     def show_details(view: View) -> tuple[Figure, Component]:
         focus = view.focus

@@ -8,21 +8,21 @@ from dash.development.base_component import Component
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.views.focus import refusal
-from mdv_dash.web.page import Page, View
+from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.panels import compare, job, map, scores, spatial
 from mdv_dash.web.parts import CHOSEN, attributes, button, choice
 
 TABS = {"map": map, "scores": scores, "compare": compare, "spatial": spatial}
 
 
-def layout(analysis: Analysis) -> Component:
+def layout(analysis: Analysis, opened: str) -> Component:
     tabs = [
         button(
             name.capitalize(),
             f"tab-{name}",
             role="tab",
             data_tab=name,
-            aria_selected=str(name == "map").lower(),
+            aria_selected=str(name == opened).lower(),
         )
         for name in TABS
     ]
@@ -30,11 +30,11 @@ def layout(analysis: Analysis) -> Component:
     top = [html.Div(tabs, role="tablist"), choice("score-by", "Score by", titles, "overall")]
     # Tools outlive their tab, so that a choice is still there on return.
     tools = [
-        html.Div(tab.tools(analysis), f"tools-{name}", className="bar tools", hidden=name != "map")
+        html.Div(tab.tools(analysis), f"tools-{name}", className="bar tools", hidden=name != opened)
         for name, tab in TABS.items()
     ]
     body = html.Div(
-        map.body(analysis), "tab-body", role="tabpanel", tabIndex=0, **attributes(aria_label="Plots")
+        TABS[opened].body(analysis), "tab-body", role="tabpanel", tabIndex=0, **attributes(aria_label="Plots")
     )
     note = html.P(id="score-note", className="caption")
     return html.Section(
@@ -43,20 +43,20 @@ def layout(analysis: Analysis) -> Component:
 
 
 def register(page: Page) -> None:
-    @page.callback(Output("tab-body", "children"), on="tab", initial=False)
+    @page.callback(Output("tab-body", "children"), on=[Key.TAB], initial=False)
     def open_tab(view: View) -> Any:
         for name in TABS:
-            set_props(f"tab-{name}", {"aria-selected": str(name == view.state["tab"]).lower()})
-            set_props(f"tools-{name}", {"hidden": name != view.state["tab"]})
-        return TABS[view.state["tab"]].body(view.analysis)
+            set_props(f"tab-{name}", {"aria-selected": str(name == view[Key.TAB]).lower()})
+            set_props(f"tools-{name}", {"hidden": name != view[Key.TAB]})
+        return TABS[view[Key.TAB]].body(view.analysis)
 
     @page.callback(Input("score-by", CHOSEN), initial=False)
     def score_by(view: View, key: str) -> None:
-        job.once_scored(view, key, store="scored")
+        job.once_scored(view, key, Key.SCORED)
 
-    @page.callback(Output("score-note", "children"), on="scored judged", initial=False)
+    @page.callback(Output("score-note", "children"), on=[Key.SCORED, Key.JUDGED], initial=False)
     def describe(view: View) -> str:
-        key = view.state["scored"]
+        key = view[Key.SCORED]
         if key == "overall" or refusal(view.analysis, key):
             return ""
         return f"{DETECTORS[key].title}: {DETECTORS[key].description} {view.analysis.detect(key).note}"

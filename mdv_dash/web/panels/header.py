@@ -1,15 +1,17 @@
 """The top of the workspace: the file, the exports, and the summary of what was found."""
 
+from dataclasses import replace
+
 from dash import Input, Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.wording import count
-from mdv_dash.web.page import Page, View
-from mdv_dash.web.panels import job
+from mdv_dash.web.page import Key, Page, View
+from mdv_dash.web.panels import export, job
 from mdv_dash.web.parts import attributes, button
-from mdv_dash.web.routes import EXPORTS, download_name
-from mdv_dash.workspace.store import Record
+from mdv_dash.workspace.changes import merged
+from mdv_dash.workspace.record import Record
 
 GROUPS_OFFERED = 3
 
@@ -26,15 +28,6 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
     ]
     if len(analysis.table.aside):
         facts.insert(1, f"{len(analysis.table.aside):,} set aside")
-    links = [
-        html.A(
-            title,
-            href=page.app.get_relative_path(f"/a/{record.id}/{name}"),
-            download=download_name(record.name, name),
-            **attributes(data_download=name),
-        )
-        for name, (title, *_) in EXPORTS.items()
-    ]
     top = [
         brand(page),
         html.H1(record.name),
@@ -42,9 +35,7 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
         button("Tour", kind="quiet push", data_tour="0"),
         button("Open a file", kind="quiet", data_choose=""),
         button("Data & settings", data_settings=record.id),
-        html.Details(
-            [html.Summary("Export", className="button primary"), html.Nav(links)], className="menu popup"
-        ),
+        export.menu(page, record.id),
     ]
     found = html.Div(_summary(analysis), "findings")
     summary = html.Section([found, *_offers(record, analysis)], "summary", **attributes(aria_label="Summary"))
@@ -52,14 +43,15 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
 
 
 def register(page: Page) -> None:
-    @page.callback(Output("findings", "children"), on="judged", initial=False)
+    @page.callback(Output("findings", "children"), on=[Key.JUDGED], initial=False)
     def summarise(view: View) -> list[Component]:
         return _summary(view.analysis)
 
     @page.callback(Input("use-log", "n_clicks"), initial=False)
     def use_log_scale(view: View, _: int) -> None:
-        log = (*view.analysis.settings.log, *_unlogged(view.analysis))
-        job.open_after(view.id, view.workspace.change(view.id, log=log))
+        seen = view.analysis.settings
+        mine = replace(seen, log=(*seen.log, *_unlogged(view.analysis)))
+        job.open_after(view.id, view.workspace.revise(view.id, lambda now: merged(seen, mine, now)))
 
 
 def _unlogged(analysis: Analysis) -> list[str]:

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.examples import EXAMPLES, Example
 from mdv_dash.web.parts import attributes, button
-from mdv_dash.workspace.store import Record
+from mdv_dash.workspace.record import Record
 
 
 def layout(record: Record, analysis: Analysis) -> Component | None:

@@ -15,7 +15,7 @@ from mdv_dash.backend.wording import count
 from mdv_dash.figures.catalog import LARGE
 from mdv_dash.figures.columns import draw_columns
 from mdv_dash.web.linked import large_plot
-from mdv_dash.web.page import Page, View
+from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import CHOSEN, button, choice, graph, how_to_read
 
 MODES = {
@@ -45,23 +45,23 @@ def body(analysis: Analysis) -> list[Component]:
 
 
 def register(page: Page) -> None:
-    large_plot(page, "map", on="aim scored")
+    large_plot(page, "map", on=[Key.AIM, Key.SCORED])
     controls = [(name, CHOSEN) for name in ("axes", "x-column", "y-column")]
 
     @page.callback(
-        Output("aim", "data"),
+        Output(Key.AIM.value, "data"),
         *(Output(*c) for c in controls),
         *(Input(*c) for c in controls),
-        on="shown judged",
+        on=[Key.SHOWN, Key.JUDGED],
     )
     def aim(view: View, mode: str, x: str, y: str) -> tuple[Any, ...]:
-        focus, current = view.focus, view.state["aim"]
+        focus, current = view.focus, view[Key.AIM]
         if ctx.triggered_id in ("x-column", "y-column"):
             mode = "columns"
             if x == y and not isinstance(focus.axes, str):  # Choosing the other axis's column swaps the two.
                 x, y = focus.axes[-1], focus.axes[0]
         # An ordinary row has no reason to show, so the map stays where it is.
-        if mode == "best" and current and ctx.triggered_id == "shown" and not focus.why.is_outlier:
+        if mode == "best" and current and ctx.triggered_id == Key.SHOWN and not focus.why.is_outlier:
             return (no_update,) * 4
         names = focus.analysis.space.columns
         spare = (name for name in [*names, names[0], names[0]] if name not in (x, y) or len(names) == 1)
@@ -75,11 +75,11 @@ def register(page: Page) -> None:
         x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
 
-    @page.callback(Output("lassoed", "children"), Input("lasso", "data"), on="aim", initial=False)
-    def describe_lasso(view: View, outline: dict[str, list[float]] | None) -> list[Component]:
-        if ctx.triggered_id == "aim" or not outline:
+    @page.callback(Output("lassoed", "children"), Input("lasso", "data"), on=[Key.JUDGED], initial=False)
+    def describe_lasso(view: View, lasso: dict[str, Any] | None) -> list[Component]:
+        if not lasso or (plane := map_plane(view.focus)).key != lasso["plane"]:
             return []
-        if not len(rows := map_plane(view.focus).enclosed(outline["x"], outline["y"])):
+        if not len(rows := plane.selected(lasso["outlines"])):
             return []
         found = difference(view.analysis, rows)
         words = html.Div(

@@ -3,16 +3,17 @@
 from typing import Any
 
 import numpy as np
-from dash import Input, Output, State, dcc, html, no_update, set_props
+from dash import Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 from dash_ag_grid import AgGrid
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.ranking import MARKS, Ranking
-from mdv_dash.backend.wording import count
-from mdv_dash.web.page import Page, View, put
-from mdv_dash.web.parts import CHOSEN, GRID_THEME, attributes, button, choice, field
-from mdv_dash.workspace.store import Record
+from mdv_dash.web import linked
+from mdv_dash.web.page import Key, Page, View, follows
+from mdv_dash.web.panels import set_aside
+from mdv_dash.web.parts import CHOSEN, GRID_THEME, choice, lasting_field
+from mdv_dash.workspace.record import Record
 
 NUMBER = {"type": "rightAligned", "valueFormatter": {"function": "shortNumber(params.value)"}}
 COLUMNS = [
@@ -29,8 +30,8 @@ COLUMNS = [
     {"field": "reason", "flex": 5, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
     {"field": "mark", "width": 76},
 ]
-FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("search", "value")]
-QUERY = [State("ranked", "columnState"), *(State(*control) for control in FILTERS)]
+FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("query", "data")]
+QUERY = [("ranked", "columnState"), *FILTERS]
 
 
 def layout(record: Record, analysis: Analysis) -> Component:
@@ -40,12 +41,9 @@ def layout(record: Record, analysis: Analysis) -> Component:
     if record.settings.exclude:
         kinds["new"] = "Newly unusual"
     marks = {"all": "Any mark", "unmarked": "Unmarked"} | {mark: mark.capitalize() for mark in MARKS}
-    search = dcc.Input(
-        id="search", type="search", placeholder="Find an id or label", debounce=0.3, autoComplete="off"
-    )
     tools = [
         html.H2("Ranked rows"),
-        field("Find a row", search, quiet=True),
+        lasting_field("search", "Find a row", quiet=True, type="search", placeholder="Find an id or label"),
         choice("kind-filter", "Kind", kinds, "all", quiet=True),
         choice("mark-filter", "Mark", marks, "all", quiet=True),
     ]
@@ -72,13 +70,17 @@ def layout(record: Record, analysis: Analysis) -> Component:
             "animateRows": False,
         },
     )
-    content = [html.Div(tools, className="bar"), grid, _set_aside(record, analysis), dcc.Store("place")]
-    return html.Section([*content, html.Div(id="rerun", className="bar")], "ranking", className="card")
+    stores = [dcc.Store(name) for name in ("query", "place", "move", "found")]
+    content = [html.Div(tools, className="bar"), grid, *set_aside.layout(record), *stores]
+    return html.Section(content, "ranking", className="card")
 
 
 def register(page: Page) -> None:
     @page.callback(
-        Output("ranked", "getRowsResponse"), Input("ranked", "getRowsRequest"), *QUERY[1:], initial=False
+        Output("ranked", "getRowsResponse"),
+        Input("ranked", "getRowsRequest"),
+        *(State(*control) for control in FILTERS),
+        initial=False,
     )
     def list_rows(view: View, request: dict[str, Any] | None, *filters: Any) -> Any:
         if request is None:
@@ -90,40 +92,43 @@ def register(page: Page) -> None:
             "rowCount": len(rows),
         }
 
-    stale = [Input("scored", "data"), *(Input(*control) for control in FILTERS)]
-    page.in_browser("() => mdv.reloadTable(true)", *stale, initial=False)
-    page.in_browser(
-        "() => mdv.reloadTable(false)", Input("judged", "data"), Input("marked", "data"), initial=False
-    )
+    reordered = [follows(Key.SCORED), *(Input(*control) for control in FILTERS)]
+    page.in_browser("() => mdv.reloadTable(true)", *reordered, initial=False)
+    page.in_browser("() => mdv.reloadTable(false)", follows(Key.JUDGED), follows(Key.MARKED), initial=False)
     page.in_browser("cell => mdv.select(cell.rowId)", Input("ranked", "cellClicked"), initial=False)
-    page.in_browser("place => mdv.scrollTable(place)", Input("place", "data"), initial=False)
+    page.in_browser("found => mdv.scrollTable(found.place)", Input("place", "data"), initial=False)
+    page.in_browser("found => mdv.found(found)", Input("found", "data"), initial=False)
 
-    @page.callback(Output("place", "data"), *QUERY, on="shown", initial=False)
-    def find_place(view: View, *query: Any) -> Any:
-        return next(iter(np.flatnonzero(_ranking(view, *query).rows() == view.focus.row)), None)
+    @page.callback(
+        Output("place", "data"),
+        *(Input(*control) for control in QUERY),
+        on=[Key.SHOWN, Key.SCORED],
+        initial=False,
+    )
+    def find_place(view: View, *query: Any) -> dict[str, Any]:
+        places = np.flatnonzero(_ranking(view, *query).rows() == view.focus.row)
+        return {"place": next(iter(places), None)}
 
-    @page.callback(Input("search", "value"), *QUERY, initial=False)
-    def select_match(view: View, text: str | None, *query: Any) -> None:
-        if text and (row := _ranking(view, *query).best_match()) is not None:
-            put("row", row)
-
-    @page.callback(Input("step", "data"), *QUERY, initial=False)
-    def step(view: View, move: dict[str, int], *query: Any) -> None:
-        row = _ranking(view, *query).beside(view.focus.row, move["by"], view.selection)
-        # Set even at the end of the table, because further keys wait for a row to arrive.
-        put("row", view.focus.row if row is None else row)
-
-    @page.callback(Input("show-new", "n_clicks"), initial=False)
-    def show_new(view: View, _: int) -> None:
-        set_props("kind-filter", {CHOSEN: "new"})
+    @page.callback(
+        Output("found", "data"), Input("move", "data"), *(State(*control) for control in QUERY), initial=False
+    )
+    def find_row(view: View, move: dict[str, Any], *query: Any) -> dict[str, Any]:
+        """The row that a step, a search or a click near a point leads to; `None` to stay."""
+        if "near" in move:
+            row = linked.nearest(view.focus, move["near"])
+        elif "search" in move:
+            row = _ranking(view, *[*query[:-1], move["search"]]).best_match()
+        else:
+            lines = view.analysis.table.lines
+            start, skipped = np.argmax(lines == move["line"]), np.flatnonzero(np.isin(lines, move["past"]))
+            row = _ranking(view, *query).beside(int(start), move["by"], skipped)
+        return {"ticket": move["ticket"], "row": row}
 
 
 def _ranking(
     view: View, columns: list[dict[str, Any]] | None, kind: str, mark: str, search: str | None
 ) -> Ranking:
     by = next((column for column in columns or () if column.get("sort")), {"colId": "rank", "sort": "asc"})
-    before = view.workspace.store.record(view.id).flagged_before if kind == "new" else ()
-    marks = view.workspace.marks(view.id)
     return Ranking(
         view.analysis,
         view.ranked_by,
@@ -132,19 +137,6 @@ def _ranking(
         kind,
         mark,
         search or "",
-        marks,
-        before,
+        view.marks,
+        set_aside.flagged_before(view) if kind == "new" else (),
     )
-
-
-def _set_aside(record: Record, analysis: Analysis) -> Component | None:
-    if not record.settings.exclude:
-        return None
-    new = len(Ranking(analysis, kind="new", flagged_before=record.flagged_before).rows())
-    found = f"They were masking {count(new, 'unusual row')}." if new else "They were masking nothing."
-    content = [
-        html.Span(f"Run without {count(len(record.settings.exclude), 'confirmed row')}. {found}"),
-        button("Show", "show-new", "quiet", hidden=not new),
-        button("Undo", "undo-exclude", "quiet"),
-    ]
-    return html.Div(content, "set-aside", className="bar", **attributes(role="status"))

@@ -3,18 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from dash import Input, Output, dcc, html
+from dash import Input, Output, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
+from mdv_dash.backend.errors import MDVDashError
 from mdv_dash.backend.settings import ESTIMATORS
+from mdv_dash.backend.views.focus import Focus
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
-from mdv_dash.figures.theme import short
+from mdv_dash.figures.theme import Figure, explanation_in_place, short
 from mdv_dash.web.linked import zoom_of
-from mdv_dash.web.page import Page, View, touch
+from mdv_dash.web.page import Key, Page, View, catch_up, notify
 from mdv_dash.web.panels import review
 from mdv_dash.web.parts import CHOSEN, attributes, button, choice, field, graph_id, plot_section
+from mdv_dash.workspace.jobs import message_for
 
 
 def layout(analysis: Analysis) -> list[Component]:
@@ -23,7 +26,6 @@ def layout(analysis: Analysis) -> list[Component]:
         html.Span(id="row-score"),
         button("‹", kind="step push", data_step=-1, aria_label="Previous row", title="Previous row (←)"),
         button("›", kind="step", data_step=1, aria_label="Next row", title="Next row (→)"),
-        dcc.Store("step"),
     ]
     sentence = html.P(id="row-reason", **attributes(aria_live="polite"))
     scales = len(analysis.space.mdv.scales_)
@@ -53,21 +55,21 @@ def register(page: Page) -> None:
     @page.callback(
         Output("row-title", "children"),
         Output("row-title", "data-kind"),
+        Output("row-title", "data-subject"),
         Output("row-reason", "children"),
         *(Output(graph_id(name), "figure") for name in DIAGNOSTICS),
         *(Output(f"{name}-caption", "children") for name in DIAGNOSTICS),
-        Output("shown", "data"),
+        Output(Key.SHOWN.value, "data"),
         *(zoom_of(name) for name in DIAGNOSTICS[1:]),
-        on="row judged",
+        on=[Key.ROW, Key.JUDGED],
     )
     def show_row(view: View, *zooms: Any) -> list[Any]:
         focus = replace(view.focus, score_by="overall")
-        why, plots = focus.why, [PLOTS[name] for name in DIAGNOSTICS]
-        figures = [plot.figure(focus, zoom) for plot, zoom in zip(plots, (None, *zooms), strict=True)]
-        captions = [plot.caption(focus) for plot in plots]
-        return [f"{why.name} · {why.kind}", why.kind, why.text, *figures, *captions, focus.row]
+        drawn = [_drawn(name, focus, zoom) for name, zoom in zip(DIAGNOSTICS, (None, *zooms), strict=True)]
+        figures, captions = zip(*drawn, strict=True)
+        return [*_told(focus), *figures, *captions, focus.row]
 
-    @page.callback(Output("row-score", "children"), on="shown scored", initial=False)
+    @page.callback(Output("row-score", "children"), on=[Key.SHOWN, Key.SCORED], initial=False)
     def show_score(view: View) -> str:
         key, row = view.ranked_by, view.focus.row
         key = "mdv" if (key, view.analysis.settings.cutoff) == ("overall", "paper") else key
@@ -78,10 +80,37 @@ def register(page: Page) -> None:
             return f"{title} score {figures}"
         return f"overall, but {'' if flagged else 'not '}flagged by {title} (score {figures})"
 
-    @page.callback(Input("estimator", CHOSEN), initial=False)
-    def change_estimator(view: View, estimator: str) -> None:
-        view.workspace.change(view.id, estimator=estimator)
-        touch("judged")
+    estimate = ("estimator", CHOSEN)
 
-    page.in_browser("row => mdv.rowChanged(row)", Input("row", "data"), Input("shown", "data"))
+    @page.callback(Output(*estimate), Input(*estimate), on=[Key.JUDGED], initial=False)
+    def keep_estimate(view: View, chosen: str) -> Any:
+        """The list shows the estimate in force, also after a refusal or a colleague's choice."""
+        if "estimator" in ctx.triggered_prop_ids.values():
+            try:
+                view.workspace.change(view.id, estimator=chosen)
+                catch_up()
+                return no_update
+            except MDVDashError as error:
+                notify(str(error))
+        return view.analysis.settings.estimator
+
     page.in_browser("place => mdv.pointAt(Number(place))", Input("scale", "value"), initial=False)
+
+
+def _told(focus: Focus) -> tuple[str, str, str, str]:
+    """The heading, its kind, what marks go to, and the sentence. The row arrives even if its reason fails."""
+    analysis, row = focus.analysis, focus.row
+    try:
+        why = focus.why
+    except Exception as error:
+        name, kind = analysis.table.row_names([row])[0], analysis.kinds[row]
+        return f"{name} · {kind}", kind, review.subject(analysis, row, ()), message_for(error)
+    return f"{why.name} · {why.kind}", why.kind, review.subject(analysis, row, list(why.members)), why.text
+
+
+def _drawn(name: str, focus: Focus, zoom: Any) -> tuple[Figure, str]:
+    """A plot that fails says so in its own place, and does not keep the last row on screen."""
+    try:
+        return PLOTS[name].figure(focus, zoom), PLOTS[name].caption(focus)
+    except Exception as error:
+        return explanation_in_place(message_for(error)), ""

@@ -1,26 +1,28 @@
 """The Scores tab: score against rank, and a cutoff that can be dragged or typed."""
 
-from typing import Any
+from dataclasses import replace
 
-from dash import Input, Output, State, ctx, dcc, html, set_props
+from dash import Input, Output, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.detection import Detection
+from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.backend.views.planes import score_plane
 from mdv_dash.web.linked import large_plot
-from mdv_dash.web.page import Page, View, touch
-from mdv_dash.web.parts import button, field, graph, how_to_read, typed_number
+from mdv_dash.web.page import Key, Page, View, catch_up
+from mdv_dash.web.parts import button, graph, how_to_read, lasting_field, typed_number
 
 
 def tools(analysis: Analysis) -> list[Component]:
     return [
-        field("Cutoff", dcc.Input(id="cutoff", type="text", inputMode="numeric", autoComplete="off")),
+        lasting_field("cutoff", "Cutoff", inputMode="decimal"),
         button("Reset", "cutoff-reset", "quiet", title="Back to the cutoff that the data give"),
         html.Span(id="flag-count", role="status"),
         how_to_read("scores"),
         dcc.Store("dragged"),
+        dcc.Store("cutoff-typed"),
     ]
 
 
@@ -29,11 +31,13 @@ def body(analysis: Analysis) -> list[Component]:
 
 
 def register(page: Page) -> None:
-    large_plot(page, "scores", on="scored")
+    large_plot(page, "scores", on=[Key.SCORED])
 
-    @page.callback(Output("cutoff", "value"), Output("flag-count", "children"), on="scored judged")
+    @page.callback(
+        Output("cutoff-slot", "data-text"), Output("flag-count", "children"), on=[Key.SCORED, Key.JUDGED]
+    )
     def count_flags(view: View) -> tuple[str, str]:
-        analysis, key = view.analysis, view.state["scored"]
+        analysis, key = view.analysis, view[Key.SCORED]
         if refusal(analysis, key):
             return "", ""
         detection = analysis.detect(key)
@@ -46,32 +50,31 @@ def register(page: Page) -> None:
         )
 
     @page.callback(
-        Input("cutoff", "n_submit"),
-        Input("cutoff", "n_blur"),
+        Input("cutoff-typed", "data"),
         Input("cutoff-reset", "n_clicks"),
         Input("dragged", "data"),
-        State("cutoff", "value"),
         initial=False,
     )
-    def move_cutoff(view: View, _submit: int, _blur: int, _reset: int, dragged: float, typed: str) -> None:
-        key, cutoff = view.state["scored"], None
+    def move_cutoff(view: View, typed: dict[str, str], _reset: int, dragged: float) -> None:
+        key, cutoff = view[Key.SCORED], None
         # Leaving the field can come together with a drag or a reset.
         causes = ctx.triggered_prop_ids.values()
         if "dragged" in causes:
             cutoff = float(f"{score_plane(view.focus).y.read(dragged):.4g}")
         elif "cutoff-reset" not in causes:
-            if refusal(view.analysis, key) or typed == _shown(view.analysis.detect(key)):
+            if refusal(view.analysis, key):
                 return
-            cutoff = typed_number(typed, "The cutoff")
-        changes: dict[str, Any] = {"cutoff": "calibrated" if cutoff is None else cutoff}
-        if key != "overall":
-            cutoffs = {**view.analysis.settings.detector_cutoffs, key: cutoff}
-            changes = {
-                "detector_cutoffs": {name: value for name, value in cutoffs.items() if value is not None}
-            }
-        view.workspace.change(view.id, **changes)
+            cutoff = typed_number(typed["text"], "The cutoff must be a number, such as 4.5")
+        view.workspace.revise(view.id, lambda now: _with_cutoff(now, key, cutoff))
         set_props("message", {"hidden": True})
-        touch("judged")
+        catch_up()
+
+
+def _with_cutoff(settings: Settings, key: str, cutoff: float | None) -> Settings:
+    if key == "overall":
+        return replace(settings, cutoff="calibrated" if cutoff is None else cutoff)
+    cutoffs = {**settings.detector_cutoffs, key: cutoff}
+    return replace(settings, detector_cutoffs={name: at for name, at in cutoffs.items() if at is not None})
 
 
 def _shown(detection: Detection) -> str:

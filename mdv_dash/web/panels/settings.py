@@ -1,30 +1,37 @@
 """“Data & settings”: a preview, every assumption made, and a way to change each."""
 
+from dataclasses import asdict
 from typing import Any
 
-from dash import ALL, Input, Output, State, ctx, dcc, html
+from dash import ALL, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from mdv_dash.backend.errors import MDVDashError
+from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables import read_table
-from mdv_dash.web.page import Page, touch
+from mdv_dash.web.page import Page, put
 from mdv_dash.web.panels import job
-from mdv_dash.web.panels.settings_form import entered, fitted_to, form
+from mdv_dash.web.panels.settings_entry import entered, fitted_to
+from mdv_dash.web.panels.settings_form import form
 from mdv_dash.web.parts import CHOSEN, attributes, button
+from mdv_dash.web.wording import on_screen
+from mdv_dash.workspace.changes import Conflict, merged
+
+Stored = dict[str, Any]
 
 
 def layout() -> Component:
     buttons = [
         html.P(id="settings-error", role="alert"),
         button("Cancel", data_close=""),
-        button("Apply", "apply", "primary"),
+        button("Apply", "apply", "primary", disabled=True),
     ]
     content = [
         html.H2("Data & settings", "settings-title"),
         html.Div(id="settings-form"),
         html.Div(buttons, className="bar"),
-        dcc.Store("editing"),
-        dcc.Store("applied"),
+        # The analysis; the settings that its form was opened on; those last applied; why their run failed.
+        *(dcc.Store(name) for name in ("editing", "opened-on", "applied", "refusal")),
     ]
     return html.Dialog(content, "settings", **attributes(aria_labelledby="settings-title"))
 
@@ -34,7 +41,7 @@ def register(page: Page) -> None:
     page.in_browser(
         "(clicks, watched) => mdv.openSettings(watched.analysis)",
         Input("job-settings", "n_clicks"),
-        State("watched", "data"),
+        State("job-watched", "data"),
         initial=False,
     )
     page.in_browser(
@@ -42,45 +49,60 @@ def register(page: Page) -> None:
     )
 
     @page.app.callback(
-        Output("settings-form", "children"), Input("editing", "data"), prevent_initial_call=True
+        Output("settings-form", "children"),
+        Output("opened-on", "data"),
+        Output("apply", "disabled"),
+        Input("editing", "data"),
+        State("applied", "data"),
+        State("refusal", "data"),
+        prevent_initial_call=True,
     )
-    def show_form(editing: dict[str, Any]) -> list[Any]:
+    def show_form(editing: Stored, applied: Stored | None, refusal: Stored | None) -> tuple[Any, ...]:
         record = workspace.store.record(editing["analysis"])
-        if record.results:
+        now = draft = workspace.wanted(record)
+        if applied and refusal and applied["analysis"] == refusal["analysis"] == record.id:
+            # The run refused one edit. The others are not to be typed again.
+            draft = merged(Settings(**applied["seen"]), Settings(**applied["mine"]), now, insist=True)
+            _complain(refusal["message"])
+        if record.ready:
             analysis = workspace.analysis(record.id)
-            return form(record.settings, analysis.table, analysis.notes, analysis)
-        try:
-            table = read_table(workspace.store.upload(record.id), record.settings, record.name)
-        except MDVDashError as error:
-            return form(record.settings, None, [str(error)], None)
-        return form(record.settings, table, [record.error, *table.notes], None)
+            filled = form(now, draft, analysis.table, analysis.notes, analysis)
+        else:
+            try:
+                table = read_table(workspace.store.upload(record.id), now, record.name)
+                filled = form(now, draft, table, [on_screen(record.error), *table.notes], None)
+            except MDVDashError as error:
+                filled = form(now, draft, None, [on_screen(str(error))], None)
+        return filled, {"analysis": record.id, "seen": asdict(now)}, False
 
     @page.app.callback(
-        Output("settings-error", "children"),
         Input("apply", "n_clicks"),
-        Input("editing", "data"),
+        State("opened-on", "data"),
         State({"grid": ALL}, "rowData"),
         State({"typed": ALL}, "value"),
         State({"choice": ALL}, CHOSEN),
         prevent_initial_call=True,
     )
-    def apply(_: int, editing: dict[str, Any], grids: list[list[dict[str, Any]]], *_entries: Any) -> str:
-        if ctx.triggered_id == "editing":
-            return ""
-        id = editing["analysis"]
-        entries = {
-            name: item.get("value")
-            for kind in ctx.states_list[1:]
-            for item in kind
-            for name in item["id"].values()
-        }
+    def apply(clicks: int, opened: Stored | None, grids: list[list[Stored]], *_entries: Any) -> None:
+        fields = [item for kind in ctx.states_list[2:] for item in kind]
+        if not (opened and fields):
+            return
+        id, seen = opened["analysis"], Settings(**opened["seen"])
+        entries = {name: item.get("value") for item in fields for name in item["id"].values()}
         try:
-            old = workspace.store.record(id).settings
-            started = workspace.apply(
-                id, fitted_to(workspace.store.upload(id), old, entered(old, entries, grids))
-            )
+            mine = fitted_to(workspace.store.upload(id), seen, entered(seen, entries, grids))
+            started = workspace.revise(id, lambda now: merged(seen, mine, now, "insist" in opened))
+        except Conflict as conflict:
+            put("opened-on", opened | {"insist": True})
+            _complain(f"{conflict} Apply again to use yours.")
         except MDVDashError as error:
-            return str(error)
-        touch("applied")
-        job.open_after(id, started)
-        return ""
+            _complain(str(error))
+        else:
+            put("applied", opened | {"mine": asdict(mine), "clicks": clicks})
+            put("refusal", None)
+            job.CARD.hide()
+            job.open_after(id, started)
+
+
+def _complain(message: str) -> None:
+    set_props("settings-error", {"children": on_screen(message)})

@@ -1,7 +1,5 @@
-"""Settings as a form, and a filled form as settings."""
+"""Settings as a form."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from dash import dcc, html
@@ -9,13 +7,13 @@ from dash.development.base_component import Component
 from dash_ag_grid import AgGrid
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, Role, Settings
-from mdv_dash.backend.tables import Column, Table, read_table
+from mdv_dash.backend.tables import Column, Table
 from mdv_dash.backend.tables.table import as_text
-from mdv_dash.web.parts import GRID_THEME, choice, field, typed_number
+from mdv_dash.web.panels.settings_entry import as_entry
+from mdv_dash.web.parts import GRID_THEME, choice, field
+from mdv_dash.workspace.reading import READING
 
-READING = ("sheet", "encoding", "separator", "decimal", "header", "totals")
 SECTIONS = {
     "Reading the file": READING,
     "Comparing rows": ("within", "scaling"),
@@ -28,44 +26,10 @@ CUTOFFS = {"calibrated": "Calibrated on the data", "paper": "The paper's: MDV ab
 PREVIEW_ROWS = 6
 
 
-def entered(old: Settings, entries: dict[str, Any], grids: list[list[dict[str, Any]]]) -> Settings:
-    changes: dict[str, Any] = {}
-    for name, option in OPTIONS.items():
-        value = entries[name] or None if option.kind is str else typed_number(entries[name], option.title)
-        changes[name] = getattr(Settings(), name) if value is None else value
-    changes["cutoff"] = entries["cutoff"]
-    newly_typed = entries["hand"] and isinstance(old.cutoff, str) and entries["cutoff"] == old.cutoff
-    if entries["cutoff"] == "hand" or newly_typed:
-        changes["cutoff"] = typed_number(entries["hand"], "The cutoff")
-        if changes["cutoff"] is None:
-            raise SettingsError("A cutoff by hand needs a number. Type one, or choose the calibrated cutoff.")
-    if changes["sheet"] != old.sheet:  # What was chosen for one sheet's rows says nothing of another's.
-        changes |= {name: None for name in ("header", "totals") if changes[name] == getattr(old, name)}
-        changes["exclude"] = ()
-    for columns in grids:
-        changes["roles"] = {**old.roles} | {c["name"]: c["role"] for c in columns if c["role"] != c["was"]}
-        changes["log"] = [
-            column["name"] for column in columns if column["log"] and column["role"] == Role.MEASUREMENT
-        ]
-    return replace(old, **changes)
-
-
-def fitted_to(upload: Path, old: Settings, new: Settings) -> Settings:
-    """Reading the file in another way may change its columns. Forget the choices for those that are gone."""
-    reading = {name: getattr(new, name) for name in READING}
-    if replace(old, **reading) == old or not (new.roles or new.log or new.within or new.columns):
-        return new
-    names = read_table(upload, Settings(**reading)).columns
-    return replace(
-        new,
-        roles={name: role for name, role in new.roles.items() if name in names},
-        log=tuple(name for name in new.log if name in names),
-        within=new.within if new.within in names else None,
-        columns=new.columns if set(new.columns or ()) <= set(names) else None,
-    )
-
-
-def form(settings: Settings, table: Table | None, notes: list[str], analysis: Analysis | None) -> list[Any]:
+def form(
+    now: Settings, settings: Settings, table: Table | None, notes: list[str], analysis: Analysis | None
+) -> list[Any]:
+    """Filled with `settings`, which differ from those in force `now` when refused edits are brought back."""
     data: list[Any] = [
         html.H3("What was assumed"),
         html.Ul([html.Li(note) for note in notes or ["Nothing."] if note]),
@@ -74,7 +38,7 @@ def form(settings: Settings, table: Table | None, notes: list[str], analysis: An
         skewed = analysis.space.skewed if analysis else []
         data += [
             html.H3("Columns"),
-            _columns(table, settings, skewed),
+            _columns(table, now, settings, skewed),
             html.H3("First rows"),
             _preview(table),
         ]
@@ -93,29 +57,42 @@ def form(settings: Settings, table: Table | None, notes: list[str], analysis: An
 
 
 def _control(name: str, settings: Settings, table: Table | None) -> Component:
-    option, value = OPTIONS[name], getattr(settings, name)
+    option, value = OPTIONS[name], as_entry(getattr(settings, name))
     assumed = table.assumed.get(name) if table is not None else None
     placeholder = "none" if name == "within" else "automatic" if assumed is None else f"found: {assumed}"
     choices: Any = ESTIMATORS if name == "estimator" else option.choices
     if table is not None and name in ("sheet", "within"):
-        choices = table.sheets if name == "sheet" else table.named(Role.LABEL) + table.named(Role.KNOWN)
+        choices = table.sheets if name == "sheet" else _groupings(table)
     if choices:
         titles = choices if isinstance(choices, dict) else {text: text for text in choices}
         automatic = {"": placeholder} if getattr(Settings(), name) is None else {}
-        control = choice({"choice": name}, option.title, automatic | titles, value)
+        control = choice(
+            {"choice": name},
+            option.title,
+            automatic | titles | ({} if value in ("", *titles) else {value: value}),
+            value,
+        )
     else:
         control = field(
             option.title,
-            dcc.Input("" if value is None else str(value), id={"typed": name}, placeholder=placeholder),
+            dcc.Input(value, id={"typed": name}, placeholder=placeholder),
         )
-    nothing_to_choose = name in ("sheet", "within") and table is not None and not choices
+    nothing_to_choose = name in ("sheet", "within") and table is not None and not choices and not value
     return html.Div(control, title=option.help, hidden=nothing_to_choose)
 
 
-def _columns(table: Table, settings: Settings, skewed: list[str]) -> AgGrid:
+def _groupings(table: Table) -> list[str]:
+    return [
+        name
+        for name, column in table.columns.items()
+        if column.role in (Role.CATEGORY, Role.LABEL, Role.KNOWN)
+    ]
+
+
+def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str]) -> AgGrid:
     rows = [
-        {"name": name, "role": column.role, "was": column.role, "log": name in settings.log}
-        | {"remarks": _remarks(column, name in skewed)}
+        {"name": name, "role": settings.roles.get(name, column.role), "log": name in settings.log}
+        | {"was": now.roles.get(name, column.role), "remarks": _remarks(column, name in skewed)}
         for name, column in table.columns.items()
     ]
     role = {

@@ -10,7 +10,7 @@ from mdv_dash.backend.views import spatial
 from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.theme import Figure
 from mdv_dash.web.linked import large_plot
-from mdv_dash.web.page import Page, View
+from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import CHOSEN, button, choice, plot_section
 
 TESTS = {
@@ -36,18 +36,20 @@ def body(analysis: Analysis) -> list[Component]:
 
 
 def register(page: Page) -> None:
-    large_plot(page, "locations", on="scored")
-    large_plot(page, "moran", on="scored column")
-    page.in_browser("column => column", Output("column", "data"), Input("spatial-column", CHOSEN))
+    large_plot(page, "locations", on=[Key.SCORED])
+    large_plot(page, "moran", on=[Key.SCORED, Key.COLUMN])
+    page.in_browser("column => column", Output(Key.COLUMN.value, "data"), Input("spatial-column", CHOSEN))
 
-    @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on="tab scored")
+    @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on=[Key.TAB, Key.SCORED])
     def show_test(view: View) -> list[str]:
-        if ctx.triggered_id == "tab" and view.state["tab"] == "spatial" and view.state["scored"] not in TESTS:
+        if ctx.triggered_id == Key.TAB and view[Key.TAB] == "spatial" and view[Key.SCORED] not in TESTS:
             set_props("score-by", {CHOSEN: FIRST_TEST})
-        return [str(key == view.state["scored"]).lower() for key in TESTS]
+        return [str(key == view[Key.SCORED]).lower() for key in TESTS]
 
     @page.callback(
-        Output("variogram-plot", "figure"), Output("locations-caption", "children"), on="shown column"
+        Output("variogram-plot", "figure"),
+        Output("locations-caption", "children"),
+        on=[Key.SHOWN, Key.COLUMN],
     )
     def show_row(view: View) -> tuple[Figure, str]:
         return PLOTS["variogram"].figure(view.focus), PLOTS["locations"].caption(view.focus)

@@ -10,7 +10,8 @@ from mdv_dash.web.guard import browser
 from mdv_dash.web.page import Page
 from mdv_dash.web.panels import header, job
 from mdv_dash.web.parts import attributes, button
-from mdv_dash.workspace.store import Record
+from mdv_dash.web.wording import on_screen
+from mdv_dash.workspace.record import Record
 
 
 def layout(page: Page) -> Component:
@@ -39,7 +40,7 @@ def register(page: Page) -> None:
     def open_example(clicks: list[int | None]) -> None:
         if any(clicks):
             id = page.workspace.add_example(ctx.triggered_id["example"], browser())
-            job.open_after(id, None if page.workspace.store.record(id).results else page.workspace.job(id))
+            job.open_after(id, None if page.workspace.store.record(id).ready else page.workspace.job(id))
 
     @page.app.callback(
         Output("earlier", "children"),
@@ -61,17 +62,17 @@ def _earlier(page: Page) -> list[Component]:
 
 
 def _item(page: Page, record: Record) -> html.Li:
-    running = (job := page.workspace.job(record.id)) and not job.ended.is_set()
+    running = page.workspace.is_running(record.id)
     state = (
         "Being analysed"
         if running
-        else record.summary or record.error or "Not finished: open it to run again"
+        else on_screen(record.error) or record.summary or "Not finished: open it to run again"
     )
     return html.Li(
         [
             html.A(record.name, href=page.app.get_relative_path(f"/a/{record.id}")),
             html.Span(state),
-            html.Time(**attributes(data_seconds=record.created)),
+            html.Time(key=record.id, **attributes(data_seconds=record.created)),
             button(
                 "Delete",
                 kind="quiet",

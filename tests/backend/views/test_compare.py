@@ -75,3 +75,12 @@ def test_without_labels_it_says_what_is_needed():
         compare.against_labels(analyze(np.random.default_rng(0).normal(size=(30, 2))), KEYS)
     with pytest.raises(NotApplicable, match="two values"):
         compare.composition(labelled("good"), "mdv", "lof")
+
+
+def test_known_outliers_may_be_ticked_and_the_rest_left_blank():
+    analysis = labelled(np.where(TRUTH, "x", None))
+    assert compare.against_labels(analysis, ["knn"]).positive == "x"
+    judged = analysis.rejudge(cutoff=float(np.median(analysis.scores["overall"])))
+    flagged = judged.is_outlier
+    expected = compare.Hits(flagged.sum(), TRUTH.sum(), (flagged & TRUTH).sum())
+    assert compare.at_cutoffs(judged, ["overall"]) == {"overall": expected}

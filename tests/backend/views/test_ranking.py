@@ -52,3 +52,17 @@ def test_a_group_is_one_finding(analysis):
         "extreme value",
         "small group",
     ]
+
+
+def test_names_sort_as_people_would():
+    names = ["a", "a2", "A10", "a10b9", "a10b10", "ab", "b", *(f"Zone {n}" for n in range(30))]
+    table = planted.assays().head(len(names)).assign(Sample=names[::-1])
+    analysis = analyze(table)
+    assert analysis.table.row_names(Ranking(analysis, sort="name").rows()) == names
+
+
+def test_unusual_rows_are_those_of_the_chosen_method(analysis):
+    cutoff = analysis.detect("lof").scores.copy()
+    cutoff.sort()
+    judged = analysis.rejudge(detector_cutoffs={"lof": cutoff[-101]})
+    assert len(Ranking(judged, "lof", kind="unusual").rows()) == 100

@@ -1,5 +1,6 @@
 """A real server and a real browser, driven as a person would drive them."""
 
+import io
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 
+import pandas as pd
 from playwright.sync_api import expect
 
 QUIET_BROWSER = [
@@ -33,7 +35,8 @@ SETTLE_SECONDS = 0.14
 SETTLED = """() => new Promise(done => {
     let calm = 0;
     const timer = setInterval(() => {
-        calm = document.querySelector("._dash-loading-callback, .dash-graph--pending") ? 0 : calm + 1;
+        const busy = "._dash-loading-callback, .dash-graph--pending, .moving, .syncing";
+        calm = document.querySelector(busy) ? 0 : calm + 1;
         if (calm > 7) clearInterval(timer), done();
     }, 20);
 })"""
@@ -90,11 +93,14 @@ class Dashboard:
         self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
         self.context.set_default_timeout(30_000)
         self.page = self.context.new_page()
-        self.page.on(
-            "console", lambda note: note.type in ("error", "warning") and self.complaints.append(note.text)
-        )
+        self.page.on("console", self._hear)
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def _hear(self, note):
+        # An open page keeps asking, so it sees every server that a test stops.
+        if note.type in ("error", "warning") and "net::ERR_" not in note.text:
+            self.complaints.append(note.text)
 
     def __getitem__(self, id):
         return self.page.locator(f"#{id}")
@@ -121,6 +127,27 @@ class Dashboard:
         self.page.locator("#row-title:not(:empty)").wait_for(timeout=180_000)
         self.page.locator("#ranked .ag-row").first.wait_for()
         self.settle()
+
+    def join(self, other):
+        """Open the analysis and row that another window shows."""
+        self.page.goto(other.page.url)
+        self.arrive()
+        return self
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    @property
+    def row_name(self):
+        return self["row-title"].inner_text().split(" · ")[0]
+
+    def review(self):
+        """What the server has stored: the mark and note of each row that has either, by its first cell."""
+        self.settle()
+        scored = self.context.request.get(f"{self.page.url.split('?')[0]}/scored.csv").body()
+        table = pd.read_csv(io.BytesIO(scored), index_col=0, dtype=str)[["mdv_mark", "mdv_note"]]
+        return {name: tuple(entry) for name, *entry in table.dropna(how="all").fillna("").itertuples()}
 
     def settle(self):
         self.page.evaluate(SETTLED)

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -69,41 +72,27 @@ def test_each_browser_lists_its_own_analyses_and_links_open_for_anyone(assays, a
 
     assays.home()
     expect(assays["earlier"].locator("li")).to_have_count(2)
+    times = assays["earlier"].locator("time")
+    times.first.evaluate("time => time.append(' (the first)')")
+    link = assays["earlier"].get_by_role("link").first.evaluate("link => link.href")
     assays.page.once("dialog", lambda dialog: dialog.accept())
-    assays["earlier"].get_by_role("button").last.click()
+    assays["earlier"].get_by_role("button").first.click()
     expect(assays["earlier"].locator("li")).to_have_count(1)
+    expect(times).not_to_contain_text("the first")
     other.page.goto(link)
     expect(other["message"]).to_contain_text("deleted")
 
 
-def test_keys_pressed_quickly_act_on_the_rows_they_were_meant_for(assays):
-    names = assays.listed("name")[:4]
-    for key in ["c", "ArrowRight", "d", "ArrowRight", *"none", "Enter", "ArrowRight", *"cntwo", "Enter"]:
-        assays.page.keyboard.press(key)
-    expect(assays["note"]).to_have_value("two")
-    assays.settle()
-    assays.press("All 12 rows")
-    assays["note"].fill("shared")
-    assays["note"].blur()
-    assays.settle()
-    scored = pd.read_csv(assays.export("Table with scores").path(), index_col="Sample").fillna("")
-    review = scored.loc[names, ["mdv_mark", "mdv_note"]].to_numpy().tolist()
-    assert review == [["confirmed", ""], ["dismissed", ""], ["", "one"], ["confirmed", "shared"]]
-    assert (scored["mdv_note"] == "shared").sum() == 11
-
-
-def test_a_window_left_behind_by_a_new_run_catches_up_and_marks_nothing(assays, visit, server):
-    other = visit(server.url)
-    other.page.goto(assays.page.url)
-    other.arrive()
-    assays.press("Confirm")
-    assays.press("Run again without the 1 confirmed row")
-    expect(assays["facts"]).to_contain_text("299 rows")
-    other["dismissed"].click()
-    expect(other["facts"]).to_contain_text("299 rows")
-    other.arrive()
-    other.choose("mark-filter", "Dismissed")
-    assert other.listed("name") == []
+def test_an_analysis_of_an_earlier_release_opens_and_says_that_it_was_run_again(dash, server):
+    shutil.copytree(
+        Path(__file__).parents[2] / "data/stored/format-1-european", server.folder / "analyses" / ("e" * 32)
+    )
+    dash.page.goto(f"{server.url}a/{'e' * 32}?row=7")
+    dash.arrive()
+    expect(dash["notice"]).to_contain_text("run again")
+    expect(dash["note"]).to_have_value("Komma verrutscht")
+    dash.press("Got it")
+    expect(dash["notice"]).to_be_hidden()
 
 
 def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):

@@ -16,7 +16,8 @@ def test_every_detector_orders_the_table_as_the_library_does(dash):
     for key, detector in DETECTORS.items():
         dash.choose("score-by", detector.title)
         expect(dash["row-score"]).to_contain_text(detector.title)
-        assert dash.listed("name")[0] == analysis.table.row_names([analysis.detect(key).scores.argmax()])[0]
+        ranked = analysis.table.row_names(np.argsort(-analysis.detect(key).scores, kind="stable"))
+        assert dash.listed("name") == [ranked[int(rank) - 1] for rank in dash.listed("rank")] != []
 
 
 def test_every_estimate_redraws_the_distance_plots(assays):
@@ -46,6 +47,7 @@ def test_known_labels_add_precision_and_recall(dash):
     dash.tab("Compare")
     expect(dash["labels-plot"]).to_contain_text("Precision")
     expect(dash["comparisons"]).to_contain_text("Rows labelled “bad”")
+    expect(dash["at-cutoffs"].locator("tr", has_text="Overall")).to_contain_text("%")
     expect(dash["composition-plot"]).to_contain_text("false alarms")
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,6 +55,11 @@ def test_keys_search_and_the_address_select_rows(assays):
     assert assays.listed("name") == ["S-0250"]
     assays.page.reload()
     expect(assays["row-title"]).to_have_text("S-0250 · ordinary")
+    selected = assays["ranked"].locator('[row-id="250"]')
+    expect(selected).to_be_in_viewport()
+    assays["ranked"].locator('.ag-header-cell[col-id="name"]').click()
+    expect(selected).to_have_attribute("row-index", "250")
+    expect(selected).to_be_in_viewport()
 
 
 def test_best_view_turns_to_the_columns_of_the_reason(assays):
@@ -71,7 +78,7 @@ def test_the_table_sorts_and_filters(assays):
     assays.choose("kind-filter", "Isolated")
     assert assays.listed("name") == []
     assays.choose("kind-filter", "All rows")
-    assert assays.listed("name")[:2] == ["S-0000", "S-0001"]
+    assert "S-0006,S-0007" in ",".join(assays.listed("name"))
 
 
 def test_a_box_on_the_map_says_how_its_rows_differ(assays):
@@ -83,8 +90,40 @@ def test_a_box_on_the_map_says_how_its_rows_differ(assays):
     assays.drag(corners.max(axis=0) + 14, corners.min(axis=0) - 6)
     expect(assays["lassoed"]).to_contain_text("12 rows")
     expect(assays["lassoed"]).to_contain_text("pH")
+
+    def around(row):
+        at = np.array(assays.pixel("map", row))
+        assays.drag(at + 9, at - 9)
+
+    assays.page.keyboard.down("Shift")
+    around(EXTREME)
+    assays.page.keyboard.up("Shift")
+    expect(assays["lassoed"]).to_contain_text("13 rows")
     assays.press("Clear selection")
     expect(assays["lassoed"]).to_be_hidden()
+    for tool in ("Lasso Select", "Box Select"):
+        assays["map"].locator(f'[data-title="{tool}"]').click()
+        assays.settle()
+        expect(assays["lassoed"]).to_be_hidden()
+    around(EXTREME)
+    expect(assays["lassoed"]).to_contain_text("1 row")
+    assays.choose("score-by", "MDV")
+    expect(assays["map"].locator(".selectionlayer path")).to_have_count(0)
+    expect(assays["lassoed"]).to_be_hidden()
+
+
+def test_the_marker_on_top_takes_the_tooltip_and_the_click(assays):
+    assays.choose("x-column", "Zinc")
+    assays.choose("y-column", "Iron")
+    for row in GROUP[:4]:  # On these axes they lie in the thick of the ordinary rows.
+        x, y = assays.pixel("map", row)
+        assays.page.mouse.move(x, y)
+        expect(assays["map"].locator(".hovertext")).to_contain_text(re.compile("S-01(0.|1[01])|S-0007"))
+        name = assays["map"].locator(".hovertext").text_content()[:6]
+        assays.page.mouse.click(x, y)
+        expect(assays["row-title"]).to_contain_text(name)
+    assays.page.mouse.move(0, 0)
+    expect(assays["map"].locator(".hovertext")).to_have_count(0)
 
 
 def test_the_scale_plays_and_grows_the_neighbourhood_on_the_map(assays):

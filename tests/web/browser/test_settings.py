@@ -6,6 +6,12 @@ from playwright.sync_api import expect
 
 from tests import planted
 
+DROP = """names => {
+    const dataTransfer = new DataTransfer();
+    for (const name of names) dataTransfer.items.add(new File([], name));
+    dispatchEvent(new DragEvent("drop", {dataTransfer}));
+}"""
+
 
 def setting(dash, title):
     return dash["settings"].get_by_label(title).first
@@ -39,18 +45,37 @@ def test_the_papers_cutoff_flags_far_more(assays):
     assert int(assays["summary"].inner_text().split()[0]) > 50
 
 
-def test_a_bad_setting_or_file_names_the_cause_and_leaves_the_analysis(assays, tmp_path):
-    assays.press("Data & settings")
-    setting(assays, "Trim").fill("0.9")
+def test_a_bad_setting_or_file_names_the_cause_and_leaves_the_analysis(assays):
+    error = assays["settings-error"]
+    assays.page.get_by_role("button", name="Data & settings").evaluate(
+        "async open => { open.click(); document.getElementById('apply').click() }"
+    )
+    setting(assays, "Trim").fill("much")
+    assays.keys("Enter")
+    expect(error).to_contain_text("Trim must be a number, from 0 to 0.45, such as 0.15")
+    setting(assays, "Trim").fill("0.2")
+    column(assays, "Site", "log").locator("input").click()
     assays.press("Apply")
-    expect(assays["settings-error"]).to_contain_text("trim must be")
-    setting(assays, "Trim").fill("0.15")
-    setting(assays, "k max").fill("5000")
-    assays.press("Apply")
-    expect(assays["job"]).to_contain_text("k_max=5000")
-    assays.press("Close")
-    (tmp_path / "empty.csv").touch()
-    assays.upload(tmp_path / "empty.csv")
+    expect(error).to_contain_text("“Site” is not one")
+    column(assays, "Site", "log").locator("input").click()
+    column(assays, "Zinc", "log").locator("input").click()
+    for role, complaint in (("id", "both “Sample” and “Lead”"), ("label", None)):
+        column(assays, "Lead", "role").click()
+        assays.page.get_by_label("Role", exact=True).select_option(role)
+        setting(assays, "k max").fill("5000")
+        assays.press("Apply")
+        expect(error if complaint else assays["job"]).to_contain_text(complaint or "k max")
+    expect(assays["job"]).not_to_contain_text("k_max")
+
+    # The run refused one edit; the others are still there. Then a file is dropped on the open dialog.
+    assays["job-settings"].click()
+    expect(error).to_contain_text("k max")
+    expect(setting(assays, "Trim")).to_have_value("0.2")
+    expect(column(assays, "Lead", "role")).to_have_text("label")
+    expect(column(assays, "Zinc", "log").locator("input")).to_be_checked()
+    assays.page.evaluate(DROP, ["empty.csv", "second.csv"])
+    expect(assays["settings"]).to_be_hidden()
+    expect(assays["message"]).to_contain_text("Not opened: second.csv")
     expect(assays["job-status"]).to_contain_text("empty")
     assays.press("Close")
     assays.click_point("mahalanobis-plot", planted.BROKEN)

@@ -1,0 +1,100 @@
+// Going to another row. Every way there ends in `arrive`, and `mdv.subject` is always the row on screen.
+(() => {
+  const SEARCH_PAUSE_MS = 300;
+  const PATIENCE_MS = 1_000;
+  const RUN_AGAIN = "The analysis was run again before that row had opened.";
+  const highlight = document.head.appendChild(document.createElement("style"));
+  let move = null;
+  let tickets = 0;
+  let heading = null;
+  let fresh = true; // The page has been drawn, and its first row has not come.
+
+  mdv.subject = null;
+  mdv.moving = () => Boolean(move) || !mdv.subject;
+
+  function begin(wish) {
+    move = { ...wish, ticket: ++tickets, at: Date.now() };
+    document.body.classList.add("moving");
+    if (fresh || mdv.outdated()) return;
+    if ("row" in wish) mdv.found(move);
+    else mdv.put("move", move);
+  }
+
+  mdv.select = (row, whole = false) => Number.isInteger(parseInt(row)) && begin({ row: +row, whole });
+  mdv.selectNear = (near) => begin({ near });
+  mdv.step = (by) => mdv.subject && begin({ by, line: mdv.subject.line, past: mdv.target().lines });
+
+  mdv.found = ({ ticket, row }) => {
+    if (ticket !== move?.ticket) return;
+    move.to = row ?? mdv.subject.row;
+    ask(move.to);
+    if (move.to === mdv.subject.row) end(row !== null);
+  };
+
+  let asked = null;
+  const ask = (row) => row !== asked && mdv.put("row", (asked = row));
+
+  function end(moved) {
+    const { whole } = move;
+    move = null;
+    document.body.classList.remove("moving");
+    if (moved) mdv.reviewAnew(whole);
+    mdv.releaseKeys();
+  }
+
+  // Give up the row that is on its way, and the keys that were meant for it.
+  mdv.stay = (why) => {
+    if (!move) return;
+    if (mdv.dropKeys()) mdv.notify(`${why} The keys pressed since then were not applied.`);
+    if (mdv.subject && !fresh) ask(mdv.subject.row);
+    end(false);
+  };
+  // Without a connection, someone who turns to the row on screen should not wait for another.
+  mdv.stayIfCutOff = () => mdv.trouble && move && !mdv.holdsKeys() && Date.now() - move.at > PATIENCE_MS && mdv.stay();
+  addEventListener("pointerdown", ({ target }) => target.closest?.("#review") && mdv.stayIfCutOff());
+
+  function arrive(subject) {
+    const first = fresh;
+    [mdv.subject, fresh] = [subject, false];
+    history.replaceState(null, "", `?row=${subject.row}`);
+    highlight.textContent = `#ranked [row-id="${subject.row}"] { background: var(--tint); font-weight: 600; }`;
+    mdv.pointAt(null);
+    mdv.showReview();
+    if (first) asked = subject.row;
+    // Dash hears nothing until it has finished drawing.
+    setTimeout(() => {
+      if (subject !== mdv.subject) return;
+      if (!move) mdv.releaseKeys();
+      else if (first && "by" in move && move.line !== subject.line) mdv.stay(RUN_AGAIN);
+      else if (first && move.to === undefined) begin(move);
+      else if (move.to === subject.row && !mdv.outdated()) end(true);
+    });
+  }
+
+  mdv.whenDrawn((again) => {
+    [fresh, heading] = [true, null];
+    if (!again) [mdv.subject, move] = [null, null], mdv.dropKeys(), document.body.classList.remove("moving");
+    // A step or a search can be made again in the new run. A click named a position in the old one.
+    else if (move && ("by" in move || "search" in move)) delete move.to;
+    else mdv.stay(RUN_AGAIN);
+    if (again && query) setTimeout(() => mdv.put("query", query));
+    else query = "";
+  });
+  mdv.whenChanged(() => {
+    const now = document.getElementById("row-title")?.dataset.subject;
+    if (now && now !== heading) arrive(JSON.parse((heading = now)));
+  });
+
+  let query = "";
+  let timer = null;
+  function search(text) {
+    clearTimeout(timer);
+    timer = null;
+    mdv.put("query", (query = text));
+    if (text.trim()) begin({ search: text });
+  }
+  mdv.listenTo("search", {
+    type: (text) => (clearTimeout(timer), (timer = setTimeout(search, SEARCH_PAUSE_MS, text))),
+    leave: (text) => timer && search(text),
+  });
+})();

@@ -1,0 +1,104 @@
+"""Exports, made by jobs: the page follows one and then fetches its file, and a script waits for one."""
+
+import re
+from collections.abc import Callable
+from pathlib import PureWindowsPath
+from tempfile import TemporaryFile
+from threading import BoundedSemaphore, Lock
+from typing import IO, Any, NamedTuple
+
+from cachetools import TTLCache
+from dash import Dash
+from flask import Response, abort, request, send_file
+
+from mdv_dash.export.report import write_report
+from mdv_dash.export.table import write_csv, write_excel
+from mdv_dash.workspace.errors import writing
+from mdv_dash.workspace.jobs import Job
+from mdv_dash.workspace.workspace import Workspace
+
+MOST_WAITING = 12
+"""Requests that may wait for an export. Each holds one of the server's threads."""
+FILES_KEPT, SECONDS_KEPT = 16, 600
+
+
+class Format(NamedTuple):
+    title: str
+    write: Callable[..., object]
+    options: dict[str, Any]
+
+
+EXPORTS = {
+    "scored.csv": Format("Table with scores and reasons (CSV)", write_csv, {}),
+    "scored.xlsx": Format("The same, with cells highlighted (Excel)", write_excel, {}),
+    "cleaned.csv": Format("Table without the confirmed rows (CSV)", write_csv, {"without_confirmed": True}),
+    "cleaned.xlsx": Format(
+        "Table without the confirmed rows (Excel)", write_excel, {"without_confirmed": True}
+    ),
+    "report.html": Format("Report to send or print (HTML)", write_report, {}),
+}
+
+
+def download_name(table_name: str, export: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", f"{PureWindowsPath(table_name).stem}-{export}").lstrip(".-")
+
+
+class Exports:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.jobs = workspace, workspace.exports
+        self._files: TTLCache[Job, tuple[IO[bytes], str]] = TTLCache(FILES_KEPT, SECONDS_KEPT)
+        self._lock = Lock()
+
+    def start(self, id: str, export: str) -> Job:
+        name, (_, write, options) = (
+            download_name(self.workspace.store.record(id).name, export),
+            EXPORTS[export],
+        )
+
+        def work() -> None:
+            analysis = self.workspace.analysis(id)
+            with writing():
+                file = TemporaryFile()  # noqa: SIM115  # It goes with its response, or with its place in the cache.
+                write(analysis, file, marks=self.workspace.marks(id, analysis), **options)
+                file.seek(0)
+            with self._lock:
+                self._files[job] = file, name
+
+        with self._lock:
+            job = self.jobs.submit(f"Exporting {name}", work)
+        return job
+
+    def response(self, job: Job | None) -> Response:
+        """The finished job's file, once."""
+        with self._lock:
+            file, name = self._files.pop(job) if job and job in self._files else abort(404)
+        response = send_file(file, as_attachment=True, download_name=name)
+        response.cache_control.no_store = True
+        return response
+
+
+def install(app: Dash, exports: Exports) -> None:
+    server, root = app.server, app.config.routes_pathname_prefix
+    places = BoundedSemaphore(MOST_WAITING)
+
+    @server.get(f"{root}exported/<job>")
+    def fetch(job: str) -> Response:
+        return exports.response(exports.jobs.find(job))
+
+    @server.get(f"{root}a/<id>/<export>")
+    def wait_for(id: str, export: str) -> Response:
+        if export not in EXPORTS:
+            abort(404)
+        if not places.acquire(blocking=False):
+            busy = "The server is busy with other exports. Try again in a moment."
+            return Response(busy, 503, {"Retry-After": "5"}, mimetype="text/plain")
+        try:
+            job, gone = exports.start(id, export), request.environ.get("waitress.client_disconnected", bool)
+            while not job.ended.wait(0.1):
+                if gone():
+                    job.cancel()
+        finally:
+            places.release()
+        if job.error:
+            return Response(job.error, 500 if job.faulty else 400, mimetype="text/plain")
+        return exports.response(job)

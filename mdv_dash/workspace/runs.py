@@ -1,0 +1,110 @@
+"""One run of an analysis: make it from the upload, or take it back from the store."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mdv_dash.backend import progress
+from mdv_dash.backend.analysis import Analysis, analyze
+from mdv_dash.backend.errors import MDVDashError, TableError
+from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.tables import read_table
+from mdv_dash.backend.wording import count
+from mdv_dash.workspace.changes import judged, judging, unjudged
+from mdv_dash.workspace.masking import PREFIX, AllRows
+from mdv_dash.workspace.reading import Reading, read_as_before
+from mdv_dash.workspace.record import Record
+from mdv_dash.workspace.store import Store
+
+DAMAGED = "The stored results were damaged, or did not fit this version of MDV Dash"
+OTHER_READING = "This version of MDV Dash reads the file differently"
+OTHER_UPLOAD = "The stored file has changed, and marks may no longer be on the rows that they were given for"
+
+
+class Stale(Exception):
+    """Stored results cannot be used. The message says why."""
+
+
+@dataclass(frozen=True)
+class Run:
+    analysis: Analysis
+    all_rows: AllRows | None
+    """Present when rows are set aside."""
+
+
+@dataclass(frozen=True)
+class Fresh:
+    run: Run
+    reading: Reading
+    arrays: dict[str, Any]
+    notice: str
+
+
+def reopen(store: Store, record: Record) -> Run:
+    reading, arrays = store.reading(record), store.results(record)
+    if not (reading and arrays):
+        raise Stale(DAMAGED)
+    try:
+        table = read_table(store.upload(record.id), record.settings, record.name)
+    except MDVDashError as error:
+        # Too little memory, or a file that cannot be opened just now, says nothing against the results.
+        if isinstance(error, TableError) and isinstance(error.__context__, MemoryError | OSError):
+            raise
+        raise Stale(OTHER_READING) from None
+    now = Reading.of(store.upload(record.id), table)
+    if now.upload != reading.upload:
+        raise Stale(OTHER_UPLOAD)
+    if now.table != reading.table:
+        raise Stale(OTHER_READING)
+    try:
+        model = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
+        analysis = judged(Analysis.from_arrays(table, unjudged(record.settings), model), record.settings)
+        return Run(analysis, AllRows.from_arrays(arrays) if record.settings.exclude else None)
+    except (ValueError, LookupError, TypeError):
+        raise Stale(DAMAGED) from None
+
+
+def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
+    """Analyse the upload under the record's wanted settings."""
+    upload, settings, remarks = store.upload(record.id), record.wanted, []
+    unasked = bool(record.stale) and unjudged(settings) == unjudged(record.settings)
+    with progress.stage(0, 0.1, "Reading the table"):
+        if unasked:
+            # Format 1 has a score for each row, and no other trace of how the file was read.
+            rows = len(store.results(record).get("scores", ())) or None
+            table, settings, same = read_as_before(upload, record.name, settings, store.reading(record), rows)
+            if not same:
+                remarks.append(f"It now has {count(len(table), 'row')}: check Data & settings.")
+        else:
+            table = read_table(upload, settings, record.name)
+        reading = Reading.of(upload, table)
+
+    all_rows = _all_rows_of(earlier, settings)
+    share = 0.55 if settings.exclude and not all_rows else 1
+    with progress.stage(0.1, share):
+        fresh = analyze(table, unjudged(settings))
+    if share < 1:
+        with progress.stage(share, 1):
+            all_rows = AllRows.of(analyze(upload, replace(unjudged(settings), exclude=())))
+    try:
+        analysis = judged(fresh, settings)
+    except MDVDashError as error:
+        if not unasked:
+            raise
+        analysis = fresh.rejudge(**judging(settings) | {"estimator": Settings().estimator})
+        remarks.append(f"The estimate is back at its default. {error}")
+
+    notice = [
+        f"{record.stale}, so it was run again. Marks and notes are kept; findings may differ.",
+        *remarks,
+    ]
+    arrays = fresh.to_arrays() | (all_rows.to_arrays() if all_rows else {})
+    return Fresh(Run(analysis, all_rows), reading, arrays, " ".join(notice) if record.stale else "")
+
+
+def _all_rows_of(earlier: Run | None, settings: Settings) -> AllRows | None:
+    """What an earlier run knows, if it differs only in the rows set aside."""
+    if not (earlier and settings.exclude):
+        return None
+    if unjudged(replace(earlier.analysis.settings, exclude=settings.exclude)) != unjudged(settings):
+        return None
+    return earlier.all_rows or AllRows.of(earlier.analysis)
