@@ -82,7 +82,8 @@
     }, 60);
   };
 
-  mdv.clearLasso = () => Plotly.update(plot("map"), { selectedpoints: null }, { selections: [] });
+  // Dash hears of a relayout, but not of an update, and would draw its own copy of the outline again.
+  mdv.clearLasso = () => Plotly.relayout(plot("map"), { selections: [] }).then((gd) => Plotly.restyle(gd, { selectedpoints: null }));
 
   function click(gd, id, { event, points, xvals, yvals }) {
     const { xaxis, yaxis } = gd._fullLayout;

@@ -157,7 +157,7 @@ def _progress_bar(quiet: bool) -> Iterator[None]:
 
 def _settings(args: argparse.Namespace) -> Settings:
     given = {setting.name: getattr(args, setting.name, None) for setting in fields(Settings)}
-    given["roles"], given["detector_cutoffs"] = dict(args.roles or ()), None
+    given |= {name: dict(given[name] or ()) for name in ("roles", "missing", "ranges")}
     return Settings(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -227,6 +227,16 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--columns", action="extend", type=_names, metavar="A,B", help="measure these columns and no others")
     add("--role", dest="roles", action="append", type=_role, metavar="COLUMN=ROLE", help=", ".join(Role))
     add("--log", action="extend", type=_names, metavar="A,B", help="compare these columns on a log scale")
+    add(
+        "--missing",
+        action="append",
+        type=_codes,
+        metavar="COLUMN=X,Y",
+        help="numbers that mean blank; * for all",
+    )
+    add(
+        "--range", dest="ranges", action="append", type=_range, metavar="COLUMN=X..Y", help="the valid values"
+    )
     add("--exclude", action="extend", type=_lines, metavar="M,N", help="set aside these lines of the file")
     add("--cutoff", type=_cutoff, help="calibrated (default), paper (MDV above 3), or an overall score")
     for name, option in OPTIONS.items():
@@ -253,11 +263,32 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _role(text: str) -> tuple[str, str]:
-    column, _, role = text.rpartition("=")
+def _for_column(text: str, form: str) -> tuple[str, str]:
+    column, _, value = text.rpartition("=")
     if not column:
-        raise argparse.ArgumentTypeError(f"write it as COLUMN=ROLE, such as {text}=label")
-    return column, role
+        raise argparse.ArgumentTypeError(f"write it with the column's name first, such as {form}")
+    return column, value
+
+
+def _role(text: str) -> tuple[str, str]:
+    return _for_column(text, f"{text}=label")
+
+
+def _codes(text: str) -> tuple[str, list[float]]:
+    column, codes = _for_column(text, "Lead=-999,9999")
+    return column, [_number(code) for code in _names(codes)]
+
+
+def _range(text: str) -> tuple[str, list[float | None]]:
+    column, ends = _for_column(text, "pH=0..14")
+    return column, [_number(end) if end else None for end in ends.split("..")]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
 
 
 def _cutoff(text: str) -> str | float:

@@ -41,6 +41,7 @@ def test_score_reads_standard_input_and_writes_only_the_table_to_standard_output
 
 def test_options_are_the_dashboards_settings(file, tmp_path):
     options = [
+        *("--missing", "Lead=100,-999", "--range", "Iron=..11.9"),
         "--role",
         "pH=label",
         "--log",
@@ -54,7 +55,14 @@ def test_options_are_the_dashboards_settings(file, tmp_path):
     ]
     assert main(["score", file, "-o", str(tmp_path / "out.csv"), "--also", "lof", *options]) == 0
     expected = analyze(
-        file, roles={"pH": "label"}, log=["Zinc", "Iron"], within="Site", k_max=60, cutoff="paper"
+        file,
+        roles={"pH": "label"},
+        missing={"Lead": [100, -999]},
+        ranges={"Iron": (None, 11.9)},
+        log=["Zinc", "Iron"],
+        within="Site",
+        k_max=60,
+        cutoff="paper",
     )
     scored = pd.read_csv(tmp_path / "out.csv")
     np.testing.assert_array_equal(scored["mdv_outlier"], expected.is_outlier)

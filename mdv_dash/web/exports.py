@@ -49,11 +49,13 @@ class Exports:
         self._files: TTLCache[Job, tuple[IO[bytes], str]] = TTLCache(FILES_KEPT, SECONDS_KEPT)
         self._lock = Lock()
 
-    def start(self, id: str, export: str) -> Job:
+    def start(self, id: str, export: str, as_it_came: bool) -> Job:
+        """With `as_it_came`, a CSV is for a double click in Excel. Without, it is for programs."""
         name, (_, write, options) = (
             download_name(self.workspace.store.record(id).name, export),
             EXPORTS[export],
         )
+        options = options | ({"as_it_came": as_it_came} if write is write_csv else {})
 
         def work() -> None:
             analysis = self.workspace.analysis(id)
@@ -64,7 +66,7 @@ class Exports:
             with self._lock:
                 self._files[job] = file, name
 
-        with self._lock:
+        with self._lock:  # So that `job` has its value before the work ends.
             job = self.jobs.submit(f"Exporting {name}", work)
         return job
 
@@ -93,7 +95,8 @@ def install(app: Dash, exports: Exports) -> None:
             busy = "The server is busy with other exports. Try again in a moment."
             return Response(busy, 503, {"Retry-After": "5"}, mimetype="text/plain")
         try:
-            job, gone = exports.start(id, export), request.environ.get("waitress.client_disconnected", bool)
+            job = exports.start(id, export, "as-it-came" in request.args)
+            gone = request.environ.get("waitress.client_disconnected", bool)
             while not job.ended.wait(0.1):
                 if gone():
                     job.cancel()

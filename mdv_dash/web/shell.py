@@ -86,7 +86,7 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
     }
     left = [intro.layout(record, analysis), explorer.layout(analysis, tab), ranking.layout(record, analysis)]
     right = [*row.layout(analysis), details.layout()]
-    standing = sync.standing(page.workspace, record, sheet_of(analysis.table))
+    standing = sync.standing(page.workspace, record, sheet_of(analysis))
     return html.Div(
         [
             *stores(state),
@@ -105,7 +105,7 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
 def _row(analysis: Analysis, address: dict[str, Any]) -> int:
     """The line that was on screen before a new run, or the position in a link, or else the top row."""
     table, wanted = analysis.table, address.get("row") or ""
-    if address.get("sheet") == sheet_of(table) and len(
+    if address.get("sheet") == sheet_of(analysis) and len(
         found := np.flatnonzero(table.lines == address["line"])
     ):
         return int(found[0])

@@ -3,21 +3,22 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from itertools import takewhile
+from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.errors import MDVDashError
-from mdv_dash.backend.settings import OPTIONS, Role, Settings
+from mdv_dash.backend.settings import READING, Role, Settings
 from mdv_dash.backend.tables import Table, read_table
 
-READING = tuple(takewhile(OPTIONS.__contains__, (field.name for field in fields(Settings))))
-"""The settings that say how to read a file. They come first in `Settings`."""
+AS_DATA = {"remarks": "data", "totals": "data", "units": 0, "header_rows": 1}
+"""For each way in which the reader takes rows out of the data, the setting that stops it."""
 HEADERS_TRIED = 8
 
 
@@ -44,9 +45,10 @@ class Reading:
         return same and _runs(table.lines) == self.lines
 
 
-def sheet_of(table: Table) -> str:
-    """What a line's number counts in. Marks are kept under it."""
-    return table.assumed.get("sheet") or ""
+def sheet_of(analysis: Analysis) -> str:
+    """What a line's number counts in: a sheet's rows, or its columns. Marks are kept under it."""
+    sheet = analysis.table.assumed.get("sheet") or ""
+    return f"{sheet}/columns" if analysis.settings.orientation == "columns" else sheet
 
 
 def read_as_before(
@@ -88,14 +90,18 @@ def _has_columns(settings: Settings, table: Table) -> bool:
 
 def _candidates(settings: Settings, earlier: Reading | None, sheets: list[str]) -> Iterator[Settings]:
     """The settings, then as they were once resolved, then with each other answer to what they leave open."""
-    open_ = [name for name in READING if getattr(settings, name) is None]
+    open_ = [name for name in READING if getattr(settings, name) == getattr(Settings(), name)]
     assumed = {name: value for name, value in (earlier.assumed if earlier else {}).items() if name in open_}
     yield settings
     if (base := replace(settings, **assumed)) != settings:
         yield base
-    for name in open_:
-        values: Any = {"header": range(HEADERS_TRIED + 1), "sheet": sheets}.get(name, OPTIONS[name].choices)
-        yield from (replace(base, **{name: value}) for value in list(values) if name != "decimal")
+    keeping = [(name, value) for name, value in AS_DATA.items() if name in open_]
+    for size in range(1, len(keeping) + 1):
+        yield from (replace(base, **dict[str, Any](some)) for some in combinations(keeping, size))
+    if "sheet" in open_:
+        yield from [replace(settings, sheet=sheet) for sheet in sheets]
+    if "header" in open_:
+        yield from (replace(settings, header=header) for header in range(HEADERS_TRIED + 1))
 
 
 def _with_roles(settings: Settings, table: Table, earlier: Reading | None) -> Settings:

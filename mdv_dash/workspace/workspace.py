@@ -159,7 +159,7 @@ class Workspace:
         return self.jobs.submit("Scoring the rows", work)
 
     def marks(self, id: str, analysis: Analysis) -> Marks:
-        return self.store.review(id).marks(sheet_of(analysis.table))
+        return self.store.review(id).marks(sheet_of(analysis))
 
     def delete(self, id: str, owner: str) -> None:
         with self._lock_for(id):

@@ -23,9 +23,9 @@ def files_in(folder):
 
 
 def mark(workspace, id, rows, **values):
-    table = workspace.analysis(id).table
+    analysis = workspace.analysis(id)
     for field, value in values.items():
-        workspace.store.review(id).apply(Edit(sheet_of(table), table.lines[rows], field, value))
+        workspace.store.review(id).apply(Edit(sheet_of(analysis), analysis.table.lines[rows], field, value))
 
 
 def marks_of(workspace, id):

@@ -3,6 +3,7 @@ import gc
 import os
 import weakref
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -136,3 +137,11 @@ def test_an_example_is_reused_until_it_is_touched(workspace):
     assert workspace.add_example("gaussian", "me") == id
     mark(workspace, id, [0], note="seen")
     assert workspace.add_example("gaussian", "me") != id
+
+
+def test_marks_on_a_tables_rows_are_not_taken_for_marks_on_its_columns(workspace):
+    id = added(workspace, pd.DataFrame(np.random.default_rng(0).normal(size=(30, 30))).add_prefix("m"))
+    mark(workspace, id, [3], mark="confirmed")
+    for orientation, marks in (("columns", 0), ("rows", 1)):
+        assert not finished(workspace.change(id, orientation=orientation)).error
+        assert len(marks_of(workspace, id)) == marks

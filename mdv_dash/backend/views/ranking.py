@@ -17,6 +17,7 @@ Marks = Mapping[int, tuple[str, str]]
 """A reviewer's mark and note, by the row's line in the file."""
 
 MARKS = ("confirmed", "dismissed")
+SEARCHED = (Role.CATEGORY, Role.LABEL, Role.TIME, Role.KNOWN)
 DIGITS = 20
 
 
@@ -173,7 +174,7 @@ class Ranking:
         if not (text := self.search.strip().lower()):
             return None
         table = self.analysis.table
-        labels = table.named(Role.ID)[1:] + table.named(Role.LABEL) + table.named(Role.KNOWN)
+        labels = [name for role in SEARCHED for name in table.named(role)] + table.named(Role.ID)[1:]
 
         def search() -> Bools:
             texts = [self._names(), *(table.cells[name].astype("str").str.lower() for name in labels)]

@@ -19,7 +19,11 @@ def layout() -> list[Component]:
 
 def menu(page: Page, id: str) -> Component:
     links = [
-        html.A(title, href=page.app.get_relative_path(f"/a/{id}/{name}"), **attributes(data_export=name))
+        html.A(
+            title,
+            href=page.app.get_relative_path(f"/a/{id}/{name}?as-it-came"),
+            **attributes(data_export=name),
+        )
         for name, (title, *_) in EXPORTS.items()
     ]
     return html.Details(
@@ -33,5 +37,5 @@ def register(page: Page, exports: Exports) -> None:
 
     @page.app.callback(Input("exporting", "data"), prevent_initial_call=True)
     def start(asked: dict[str, Any]) -> None:
-        job = exports.start(asked["analysis"], asked["name"])
+        job = exports.start(asked["analysis"], asked["name"], as_it_came=True)
         CARD.watch(job, then={"exported": job.id})

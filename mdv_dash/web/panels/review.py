@@ -36,7 +36,7 @@ def subject(analysis: Analysis, row: int, members: Sequence[int]) -> str:
         {
             "row": row,
             "name": table.row_names([row])[0],
-            "sheet": sheet_of(table),
+            "sheet": sheet_of(analysis),
             "line": int(table.lines[row]),
             "group": table.lines[list(members)].tolist() if len(members) > 1 else [],
         }

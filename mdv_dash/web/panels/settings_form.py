@@ -7,16 +7,15 @@ from dash.development.base_component import Component
 from dash_ag_grid import AgGrid
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, Role, Settings
+from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, READING, Role, Settings
 from mdv_dash.backend.tables import Column, Table
 from mdv_dash.backend.tables.table import as_text
-from mdv_dash.web.panels.settings_entry import as_entry
+from mdv_dash.web.panels.settings_entry import as_entry, codes_entry, range_entry
 from mdv_dash.web.parts import GRID_THEME, choice, field
-from mdv_dash.workspace.reading import READING
 
 SECTIONS = {
     "Reading the file": READING,
-    "Comparing rows": ("within", "scaling"),
+    "Comparing rows": ("within", "order", "scaling"),
     "MDV": ("k_min", "k_max", "k_step", "trim", "algorithm"),
 }
 SECTIONS["Other methods"] = tuple(
@@ -92,6 +91,10 @@ def _groupings(table: Table) -> list[str]:
 def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str]) -> AgGrid:
     rows = [
         {"name": name, "role": settings.roles.get(name, column.role), "log": name in settings.log}
+        | {
+            "missing": codes_entry(settings.missing.get(name)),
+            "range": range_entry(settings.ranges.get(name)),
+        }
         | {"was": now.roles.get(name, column.role), "remarks": _remarks(column, name in skewed)}
         for name, column in table.columns.items()
     ]
@@ -100,10 +103,13 @@ def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str])
         "cellEditorParams": {"values": list(Role)},
         "cellClass": "editable",
     }
+    typed = {"width": 90, "editable": True, "cellDataType": "text"}
     columns = [
         {"field": "name", "headerName": "Column", "flex": 2, "tooltipField": "name"},
-        {"field": "role", "width": 130, "editable": True, **role},
-        {"field": "log", "headerName": "Log scale", "width": 84, "editable": True},
+        {"field": "role", "width": 112, "editable": True, **role},
+        {"field": "log", "headerName": "Log scale", "width": 76, "editable": True},
+        {"field": "missing", "headerName": "Means blank", "headerTooltip": "Such as -999; 9999", **typed},
+        {"field": "range", "headerName": "Valid range", "headerTooltip": "Such as 0..14, or 0..", **typed},
         {"field": "remarks", "flex": 4, "tooltipField": "remarks"},
     ]
     return _grid({"grid": "columns"}, columns, rows, singleClickEdit=True, stopEditingWhenCellsLoseFocus=True)

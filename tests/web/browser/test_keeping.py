@@ -93,6 +93,8 @@ def test_an_analysis_of_an_earlier_release_opens_and_says_that_it_was_run_again(
     expect(dash["note"]).to_have_value("Komma verrutscht")
     dash.press("Got it")
     expect(dash["notice"]).to_be_hidden()
+    assert dash.review()["P-007"] == ("confirmed", "Komma verrutscht")
+    assert "P-007;Köln;900,5;" in dash.export("Table with scores").path().read_text(encoding="utf-8")
 
 
 def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):

@@ -26,6 +26,9 @@ def test_settings_run_the_analysis_again(assays):
     column(assays, "Lead", "role").click()
     assays.page.get_by_label("Role", exact=True).select_option("label")
     column(assays, "Zinc", "log").locator("input").click()
+    for field, text in (("missing", "-999; 9999"), ("range", "0..")):
+        column(assays, "Iron", field).click()
+        assays.page.keyboard.type(text)
     setting(assays, "k max").fill("60")
     assays.choose(setting(assays, "Compare within"), "Site")
     assays.press("Apply")
@@ -34,6 +37,8 @@ def test_settings_run_the_analysis_again(assays):
     assert assays.figure("scale-plot")["data"][0]["x"][-1] == 60
     assays.press("Data & settings")
     expect(assays["settings"]).to_contain_text("log scale: Zinc")
+    expect(column(assays, "Iron", "missing")).to_have_text("-999; 9999")
+    expect(column(assays, "Iron", "range")).to_have_text("0..")
     expect(assays["settings"]).to_contain_text("same 'Site'")
 
 
