@@ -164,6 +164,15 @@ def test_libreoffice_shows_the_workbook_as_it_came(analyses, libreoffice):
     ]
 
 
+@pytest.mark.parametrize("form", ["ods", "xls"])
+def test_an_export_saved_again_by_libreoffice_is_read(analyses, libreoffice, form):
+    table = analyses["workbook"].table
+    again = read_table(libreoffice({"t.xlsx": written(analyses["workbook"], "Excel")}, form) / f"t.{form}")
+    assert again.named("measurement") == ["share", "price", "took"]
+    for name in again.named("measurement"):
+        assert_allclose(again.numbers(name), table.numbers(name), rtol=1e-12)
+
+
 def test_libreoffice_in_german_finds_numbers_in_the_csv(analyses, libreoffice):
     analysis = analyses["semicolons"]
     saved = libreoffice({"t.csv": written(analysis, "as it came")}, "xlsx", "--infilter=CSV:59,34,76,1,,1031")

@@ -95,7 +95,11 @@ def _why_codes(reading: Reading, values: Floats, words: str, first: bool) -> str
         if named or (repeat(counts) and np.mean(counts == 1) <= max(0.2, 2 / len(counts))):
             return "named like a code"
     index = (names.INDEX if first else names.PANDAS_INDEX).fullmatch(words)
-    if index and low >= 0 and (words.startswith("unnamed") or len(pd.unique(values)) >= 0.8 * len(values)):
+    if (
+        index
+        and low >= 0
+        and (words.startswith(("unnamed", "index level")) or len(pd.unique(values)) >= 0.8 * len(values))
+    ):
         return SAVED_INDEX
     return "a running number" if _is_counter(values, first) else ""
 

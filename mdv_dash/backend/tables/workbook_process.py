@@ -65,6 +65,13 @@ def main(memory: int, wanted: str | None) -> None:
             _send(looks_of(archive, sheet.name))
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _merged(sheet: CalamineSheet) -> list[Any]:
     try:
         return sheet.merged_cell_ranges
@@ -76,13 +83,13 @@ def _first_with_numbers(book: CalamineWorkbook, names: list[str]) -> CalamineShe
     """Pass over a cover sheet or a page of notes."""
     counts = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = _sheet(book, name)
         counts[name] = sum(
             str(cell).lstrip("-")[:1].isdigit() for row in sheet.to_python(nrows=200) for cell in row
         )
         if counts[name] >= _ENOUGH_NUMBERS:
             return sheet
-    return book.get_sheet_by_name(max(counts, key=counts.__getitem__), load_merged_cells=True)
+    return _sheet(book, max(counts, key=counts.__getitem__))
 
 
 def _plain(cell: Any) -> Any:

@@ -27,6 +27,7 @@ FEW = rng.integers(1, 5, N)
         ("anything", [f"{n:06}" for n in DISTINCT], "id"),
         ("anything", DISTINCT + 4_000_000_000_000, "id"),
         ("anything", [f"S{n}" for n in DISTINCT], "id"),
+        ("__index_level_0__", np.arange(N) % 25, "category"),
         ("Probennummer", DISTINCT, "id"),
         ("schid", DISTINCT, "id"),
         ("batch", FEW, "category"),
