@@ -1,6 +1,7 @@
 """MDV against its NumPy definition and against LOF: python -m benchmarks.mdv_speed [PART ...]
 
-The parts are exact, fidelity, shapes and analyze, and on request million and analyze-million.
+The parts are small, exact, fidelity, shapes, growth and analyze, and on request shortcuts, million and
+analyze-million.
 """
 
 import sys
@@ -20,6 +21,7 @@ from benchmarks.timing import best_seconds, print_table
 from mdv_dash import MDV, analyze
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.mdv import levels
+from mdv_dash.backend.mdv.fit import MDVFit
 
 Rows = Iterator[list[object]]
 rng = np.random.default_rng(0)
@@ -37,6 +39,11 @@ def clustered(n: int, d: int) -> Floats:
 def repeated(n: int, d: int) -> Floats:
     """Nine rows in ten repeat another."""
     return np.tile(gaussian(n // 10, d), (10, 1))
+
+
+def grouped(n: int, d: int) -> Floats:
+    """Tight groups of about 100 rows."""
+    return gaussian(n // 100, d)[rng.integers(n // 100, size=n)] + gaussian(n, d) / 5
 
 
 def skewed(n: int, d: int) -> Floats:
@@ -59,6 +66,13 @@ def numpy_scores(X: Floats) -> Floats:
     return best
 
 
+def small() -> Rows:
+    for n in (100, 600, 1000):
+        X = gaussian(n, 2).round(1)
+        jobs = (lambda X=X: MDV().fit(X).profile(0), lambda X=X: MDVFit(X).profile(0))
+        yield [f"{n:,} × 2, rounded", *(f"{1000 * best_seconds(job, 9):.0f} ms" for job in jobs)]
+
+
 def exact() -> Rows:
     for n, d in ((569, 30), (2000, 10)):
         X = gaussian(n, d)
@@ -76,21 +90,41 @@ def fidelity(n: int = 6000) -> Rows:
         for effort in levels.EFFORTS.values():
             with patch.object(levels, "effort_for", return_value=effort):
                 scores = MDV(algorithm="fast").fit(X).scores_
-            shared = np.isin(np.argsort(-scores)[: n // 20], np.argsort(-truth)[: n // 20]).mean()
-            row.append(f"{spearmanr(scores, truth)[0]:.3f}, {shared:.0%}")
+            row.append(agreement(scores, truth))
         yield row
+
+
+def agreement(scores: Floats, truth: Floats) -> str:
+    tops = (np.argsort(-each)[: len(truth) // 20] for each in (scores, truth))
+    return f"{spearmanr(scores, truth)[0]:.3f}, {np.isin(*tops).mean():.0%}"
+
+
+def shortcuts(n: int = 100_000) -> Rows:
+    """Exact is out of reach, so the same scales without the shortcuts stand for it."""
+    for make, d in ((gaussian, 2), (uniform, 2), (uniform, 10), (gaussian, 25), (uniform, 25), (grouped, 25)):
+        X = make(n, d)
+        with patch.object(levels, "effort_for", return_value=levels.effort_for(n)._replace(shortcuts=False)):
+            truth = MDV().fit(X).scores_
+        yield [f"{make.__name__}, {n:,} × {d}", agreement(MDV().fit(X).scores_, truth)]
+
+
+def growth() -> Rows:
+    X = gaussian(300_000, 25)
+    few, many = best_seconds(partial(MDV().fit, X[:30_000])), best_seconds(partial(MDV().fit, X), 1)
+    yield ["gaussian, 25 columns", f"{few:.1f} s", f"{many:.1f} s", f"{many / few:.1f}"]
 
 
 def against_lof(*cases: tuple) -> Rows:
     """Each case names the LOF search that is the faster for its shape."""
     for make, n, d, search in cases:
         X = make(n, d)
-        ours = best_seconds(partial(MDV().fit, X), 1)
-        lof = best_seconds(partial(LocalOutlierFactor(algorithm=search, n_jobs=-1).fit, X), 1)
+        repeats = 5 if X.size <= 200_000 else 1
+        ours = best_seconds(partial(MDV().fit, X), repeats)
+        lof = best_seconds(partial(LocalOutlierFactor(algorithm=search, n_jobs=-1).fit, X), repeats)
         yield [
             f"{make.__name__}, {n:,} × {d}",
-            f"{ours:.1f} s",
-            f"{lof:.1f} s ({search})",
+            f"{ours:.2f} s",
+            f"{lof:.2f} s ({search})",
             f"{ours / lof:.2f}",
         ]
 
@@ -120,6 +154,7 @@ def whole_analysis(*cases: tuple) -> Rows:
 ANALYZE_HEADER = ["Table", "`analyze`", "MDV alone", "Ratio", "Peak memory"]
 LOF_HEADER = ["Table", "MDV, all scales", "LOF, k = 20", "Ratio"]
 PARTS = {
+    "small": (["Table", "`MDV().fit` and a profile", "A profile alone, by `MDVFit`"], small()),
     "exact": (["Table", "Exact MDV", "NumPy", "Times faster"], exact()),
     "fidelity": (
         ["Spearman, top 5% shared", "As for 10,000 rows", "As for 30,000", "As for more"],
@@ -136,6 +171,7 @@ PARTS = {
             (repeated, 100_000, 10, "brute"),
         ),
     ),
+    "growth": (["Table", "30,000 rows", "300,000 rows", "Ratio"], growth()),
     "analyze": (
         ANALYZE_HEADER,
         whole_analysis(
@@ -147,12 +183,17 @@ PARTS = {
             (gaussian, 20_000, 500),
         ),
     ),
-    "million": (LOF_HEADER, against_lof((gaussian, 1_000_000, 5, "kd_tree"))),
+    "shortcuts": (["Table", "Spearman, top 5% shared"], shortcuts()),
+    "million": (
+        LOF_HEADER,
+        against_lof((gaussian, 1_000_000, 2, "kd_tree"), (gaussian, 1_000_000, 5, "kd_tree")),
+    ),
     "analyze-million": (ANALYZE_HEADER, whole_analysis((gaussian, 1_000_000, 10))),
 }
 
 if __name__ == "__main__":
     for algorithm in ("exact", "fast"):  # Compile first.
         MDV(algorithm=algorithm).fit(gaussian(1000, 3))
-    for part in sys.argv[1:] or list(PARTS)[:-2]:
+    MDV().fit(gaussian(31_000, 20))
+    for part in sys.argv[1:] or list(PARTS)[:-3]:
         print_table(*PARTS[part])

@@ -16,6 +16,7 @@ class _Span(NamedTuple):
 
 
 _current = ContextVar("progress", default=_Span(lambda fraction, label: None, 0.0, 1.0, ""))  # noqa: B039
+_reported = ContextVar("reported", default=0.0)
 
 
 @contextmanager
@@ -44,4 +45,11 @@ def stage(start: float, end: float, label: str = "") -> AbstractContextManager[N
 def report(fraction: float) -> None:
     """Say how much of the current stage is done. This is also where a cancel takes effect."""
     span = _current.get()
-    span.listener(span.start + fraction * span.width, span.label)
+    _reported.set(span.start + fraction * span.width)
+    checkpoint()
+
+
+def checkpoint() -> None:
+    """Repeat the last report, so that a cancel takes effect inside a long step."""
+    span = _current.get()
+    span.listener(_reported.get(), span.label)

@@ -16,7 +16,7 @@ from mdv_dash.backend import blocks
 from mdv_dash.backend.blocks import one_blas_thread, run_blocks, workers
 from mdv_dash.backend.errors import Cancelled, MDVDashError, SettingsError
 from mdv_dash.backend.neighbors.tree import build_tree
-from mdv_dash.backend.progress import listening
+from mdv_dash.backend.progress import checkpoint, listening, report, stage
 
 
 def local_cluster(n_workers):
@@ -36,6 +36,14 @@ def test_results_come_in_order_with_progress():
     with listening(lambda fraction, label: heard.append(fraction)):
         assert run_blocks(pow, [(i, 2) for i in range(4)]) == [0, 1, 4, 9]
     assert heard == [0, 0.25, 0.5, 0.75, 1, 1]
+
+
+def test_a_checkpoint_repeats_the_last_report():
+    heard = []
+    with listening(lambda *news: heard.append(news)), stage(0.5, 1, "half"):
+        report(0.5)
+        checkpoint()
+        assert heard[-2:] == [(0.75, "half")] * 2
 
 
 def test_n_jobs_sets_the_threads():

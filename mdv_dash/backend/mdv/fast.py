@@ -1,10 +1,14 @@
-"""MDV over the whole range of k, in linear memory and, for few columns, about n log n time.
+"""MDV over the whole range of k, in linear memory and about n log n time.
 
 Two things depart from the paper. The scales grow by a share instead of by a step. And a large
 neighbourhood is judged from a sample of it (see `levels`); the smallest scales use every row and are exact.
 Each level has two passes: one gives the references their volumes, the other compares every row with them.
+
+Large tables take two shortcuts more: in few columns close rows share their z (see `stand_ins`), and in many
+the search is approximate (see `neighbors.approximate`).
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,12 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.blocks import spans, stream_blocks
+from mdv_dash.backend.blocks import run_blocks, spans, stream_blocks
 from mdv_dash.backend.mdv.deviation import Profile
 from mdv_dash.backend.mdv.levels import Level, plan_levels, search_cost
 from mdv_dash.backend.mdv.references import References, compare, look_around, measure, score
+from mdv_dash.backend.mdv.stand_ins import Asked
 from mdv_dash.backend.mdv.ties import Heaps
 from mdv_dash.backend.neighbors import copy_counts
+from mdv_dash.backend.neighbors.approximate import quickest_tree
 from mdv_dash.backend.neighbors.kernel import group_size, query_tasks
 from mdv_dash.backend.neighbors.tree import Tree, build_tree, tree_order
 from mdv_dash.backend.progress import report, stage
@@ -27,6 +33,9 @@ CELL = 4
 # With more copies than this, a row has a heap whatever the first scale.
 HEAP = 20
 KEPT_NEIGHBOURS = 70_000_000
+# A row whose near neighbours an approximate search missed looks like an outlier. So the rows that score
+# highest at the level are searched again exactly, and more of them if even the last were ten times too high.
+RECHECKED = 0.005, 0.02, 0.08
 
 
 class Fast:
@@ -52,76 +61,118 @@ class Fast:
         with stage(0.8, 1):
             self.points = _narrowed(X, asked)
 
-        self.references = [
-            self._references(level, self._tree(level), stored[f"radii_{i}"], stored[f"tied_{i}"])
-            for i, level in enumerate(self.levels if stored else [])
-        ]
+        with stage(1, 1):
+            self.references = [
+                self._references(level, self._tree(level), stored[f"radii_{i}"], stored[f"tied_{i}"])
+                for i, level in enumerate(self.levels if stored else [])
+            ]
+        self.rechecked = [stored.get(f"rechecked_{i}", np.arange(0)) for i in range(len(self.levels))]
+        self.asked = [Asked(np.arange(len(asked), dtype=np.int32))]
+        for i in range(1, len(self.references)):
+            self.asked.append(
+                Asked(stored.get(f"asked_{i}", self.asked[-1].points), stored.get(f"places_{i}"))
+            )
 
     def scores(self) -> Floats:
         (m, d), n = self.points.shape, len(self.order)
         costs = []
         for level in self.levels:
-            measured, cost = min(n / level.stride, m), search_cost(n // level.stride, d)
-            costs += [measured * cost, m] if self._keeps(level) else [0.7 * measured * cost, m * (cost + 1)]
+            measured, cost = min(n / level.stride, m), search_cost(n, level, d)
+            kept = self._kept(level)
+            asked = m if not level.shortcuts or d > 3 else min(m, m * 2 * d / level.stride)
+            costs += [measured * cost, asked + (asked - kept) * cost]
         done = np.cumsum([0, *costs]) / sum(costs)
-        best = np.full(m, -np.inf)
+        best, places = np.full(m, -np.inf), np.arange(m)
         for i, level in enumerate(self.levels):
             with stage(done[2 * i], done[2 * i + 1]):
                 seen = self._measure_level(level)
+            asked = self.asked[i]
+            points = self.points if len(asked.points) == m else self.points[asked.points]
             with stage(done[2 * i + 1], done[2 * i + 2]):
-                self._score_level(self.references[i], seen, best)
+                z, last_z, radii = self._score_level(i, points, seen)
+            places = asked.of(places)
+            np.maximum(best, z[places], out=best)
+            if level is not self.levels[-1]:
+                self.asked.append(asked.fewer(points, radii, last_z) if level.shortcuts else asked)
         return best[self.query]
 
     def profile(self, row: int) -> Profile:
-        query, parts = self.query[row], []
-        for references in self.references:
+        place, parts = self.query[row], []
+        for references, asked, rechecked in zip(self.references, self.asked, self.rechecked, strict=True):
+            place = asked.of(place)
+            points, at = asked.points, place
+            if place in rechecked:
+                references, points, at = (
+                    references.searched_exactly(),
+                    points[rechecked],
+                    rechecked.searchsorted(place),
+                )
             # With the query that steered its search in the fit, ties fall as they did then.
-            leader = query - query % group_size(references.tree, references.level.reach)
-            parts.append(compare(references, *look_around(references, self.points[[leader, query]])))
+            steering = at - at % group_size(references.tree, references.level.reach)
+            parts.append(compare(references, *look_around(references, self.points[points[[steering, at]]])))
         return Profile(*np.concatenate(parts, axis=1)[:, :, 1])
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"order": self.order}
         for i, references in enumerate(self.references):
             arrays |= {f"radii_{i}": references.radii, f"tied_{i}": references.tied}
+            arrays[f"rechecked_{i}"] = self.rechecked[i]
+            if (places := self.asked[i].places) is not None:
+                arrays |= {f"asked_{i}": self.asked[i].points, f"places_{i}": places}
         return arrays
 
     def _rows(self, level: Level) -> Ints:
         return self.order[level.references(len(self.order))]
 
     def _tree(self, level: Level) -> Tree:
-        return build_tree(self.points[self.query[self._rows(level)]])
+        points = self.points[self.query[self._rows(level)]]
+        return quickest_tree(points, level.reach, level.probes) if level.shortcuts else build_tree(points)
 
     def _references(self, level: Level, tree: Tree, radii: Floats, tied: Ints) -> References:
         most_tied = tied.max(axis=1) / (level.sizes // 2)
         return References(level, self.trim, tree, self._rows(level), radii, tied, most_tied, self.heaps)
 
-    def _keeps(self, level: Level) -> bool:
-        """At the first level both passes ask about every row, so one will do if memory allows."""
-        return level.stride == 1 and len(self.points) * level.reach <= KEPT_NEIGHBOURS
+    def _kept(self, level: Level) -> int:
+        """At the first level both passes ask about every row. For so many, memory allows one search to do."""
+        return min(len(self.points), KEPT_NEIGHBOURS // level.reach) if level.stride == 1 else 0
 
     def _measure_level(self, level: Level) -> list[tuple[Floats, Ints]]:
-        """Add the level's references. Returns each task's radii and neighbours, if they are kept."""
-        tree, keep, j = self._tree(level), self._keeps(level), level.sizes // 2
-        report(0)
+        """Add the level's references. Returns the radii and neighbours of the tasks that keep them."""
+        with stage(0, 0.1):
+            tree, kept, j = self._tree(level), self._kept(level), level.sizes // 2
         asked, each = np.unique(self.query[self._rows(level)], return_inverse=True)
-        # Without `keep`, search only a little further than j, to see the ties.
-        k = level.reach if keep else min(j[-1] + j[-1] // 8 + 2, level.reach)
-        queries, parts, seen = self.points[asked], query_tasks(len(asked), tree, k), []
+        queries, parts, seen = self.points[asked], query_tasks(len(asked), tree, level.reach), []
         radii, tied = (np.empty((len(j), len(asked)), dtype) for dtype in (queries.dtype, np.uint8))
-        tasks = [(tree, queries[part], j, k, keep) for part in parts]
-        for i, (found, ties, places) in enumerate(stream_blocks(measure, tasks)):
-            radii[:, parts[i]], tied[:, parts[i]] = found, ties
-            if places is not None:
-                seen.append((found, places))
+        tasks = [(tree, queries[part], j, level.reach, part.stop <= kept) for part in parts]
+        with stage(0.1, 1):
+            for i, (found, ties, places) in enumerate(stream_blocks(measure, tasks)):
+                radii[:, parts[i]], tied[:, parts[i]] = found, ties
+                if places is not None:
+                    seen.append((found, places))
         self.references.append(self._references(level, tree, radii.take(each, 1), tied.take(each, 1)))
         return seen
 
-    def _score_level(self, references: References, seen: list[tuple[Floats, Ints]], best: Floats) -> None:
-        parts = query_tasks(len(best), references.tree, references.level.reach)
-        tasks = [(references, self.points[part], seen[i] if seen else None) for i, part in enumerate(parts)]
-        for i, z in enumerate(stream_blocks(score, tasks)):
-            np.maximum(best[parts[i]], z, out=best[parts[i]])
+    def _score_level(self, i: int, points: Floats, seen: list[tuple[Floats, Ints]]) -> Floats:
+        references = self.references[i]
+        with stage(0, 0.9):
+            found = _score_all(references, points, seen)
+        if references.tree.exact:
+            rough, suspects = found[0].copy(), np.argsort(-found[0], kind="stable")
+            for share in RECHECKED:
+                batch = suspects[: math.ceil(share * len(points))]
+                top = self.rechecked[i] = np.sort(batch)
+                with stage(0.9, 0.9):
+                    found[:, top] = _score_all(references.searched_exactly(), points[top], [])
+                last = batch[len(batch) * 9 // 10 :]
+                if np.median(np.arcsinh(rough[last]) - np.arcsinh(found[0, last])) < math.log(10):
+                    break
+        return found
+
+
+def _score_all(references: References, points: Floats, seen: list[tuple[Floats, Ints]]) -> Floats:
+    parts = query_tasks(len(points), references.tree, references.level.reach)
+    tasks = [(references, points[part], seen[i] if i < len(seen) else None) for i, part in enumerate(parts)]
+    return np.concatenate(run_blocks(score, tasks), axis=1)
 
 
 def _narrowed(X: Floats, rows: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """The work of fast MDV on one block of rows at one level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,18 +33,22 @@ class References(Shared):
     most_tied: Floats  # at each scale, as a share of j
     heaps: Heaps
 
+    def searched_exactly(self) -> "References":
+        return replace(self, tree=self.tree.exact or self.tree)
 
-def measure(tree: Tree, queries: Floats, j: Ints, k: int, keep: bool) -> tuple[Floats, Ints, Ints | None]:
+
+def measure(tree: Tree, queries: Floats, j: Ints, reach: int, keep: bool) -> tuple[Floats, Ints, Ints | None]:
     """Each query's distance to its j-th nearest other reference, and how many more share it: (len(j), m).
 
-    The search goes out to `k` references, whose places are returned too if `keep` is set.
+    With `keep`, also the places of its `reach` nearest references.
     """
-    squared, places = search(tree, queries, k)
+    # Otherwise search only a little further than j, to see the ties.
+    squared, places = search(tree, queries, reach if keep else min(j[-1] + j[-1] // 8 + 2, reach))
     tied = count_ties(squared, _ranks_of_others(squared, j), TIE_TOLERANCE)
     return (
         _radii(squared, j).astype(queries.dtype),
         np.minimum(tied, np.minimum(j, 255)[:, None]).astype(np.uint8),
-        places.astype(np.int32) if keep else None,
+        places if keep else None,
     )
 
 
@@ -56,44 +60,36 @@ def look_around(references: References, queries: Floats) -> tuple[Floats, Ints]:
 
 
 def score(references: References, queries: Floats, seen: tuple[Floats, Ints] | None) -> Floats:
-    """Each query's largest z at this level. `seen` is `look_around`, if already known."""
+    """Each query's largest z, last z and last radius at this level. `seen` is `look_around`, if known."""
     radii, places = seen or look_around(references, queries)
-    return z_scores(*compare(references, radii, places.astype(np.int64, copy=False))).max(axis=0)
+    z = z_scores(*compare(references, radii, places))
+    return np.array([z.max(axis=0), z[-1], radii[-1]])
 
 
 def compare(references: References, radii: Floats, places: Ints) -> Profile:
     """V, μ and σ, as (scales, queries)."""
     sizes, m, d = references.level.sizes, len(places), references.tree.low.shape[1]
     cuts = trimmed_count(sizes + 1, references.trim)
-    tops, totals, squares, log_floor = np.empty((4, len(sizes), m))
+    found = np.empty((4, len(sizes), m))
     for s, (size, cut) in enumerate(zip(sizes + 1, cuts, strict=True)):
         flat = _gather(references.radii[s], places, size)
-        ordered = flat[:-WIDTH].reshape(m, size)
-        ordered.sort()
-        totals[s], squares[s] = _trimmed_sums(flat, size, cut, d)
-        tops[s] = ordered[:, size - cut - 1]
-        log_floor[s] = _log_floor(references, s, places, ordered, cut, totals[s], squares[s])
+        flat[:-WIDTH].reshape(m, size).view(f"i{flat.itemsize}").sort()  # The same order, and quicker.
+        found[:, s] = _trimmed_sums(flat, size, cut, d)
+    bottoms, tops, totals, squares = found
     log_top, kept = log_volume(tops, d), (sizes + 1 - 2 * cuts)[:, None]
-    log_floor = np.maximum(log_floor, log_top + np.log(RADIUS_ERROR * d))
-    return Profile(log_volume(radii, d), *moments(log_top, totals, squares, kept, log_floor))
+    log_floor = log_top + np.log(RADIUS_ERROR * d)
 
-
-def _log_floor(
-    references: References, s: int, places: Ints, ordered: Floats, cut: int, totals: Floats, squares: Floats
-) -> Floats:
-    """The larger slack of the two ends of each trimmed neighbourhood, where it could exceed σ."""
-    size, d = ordered.shape[1], references.tree.low.shape[1]
-    kept, j = size - 2 * cut, (size - 1) // 2
+    # The slack of the two ends of a trimmed neighbourhood is looked up only where it could exceed σ.
     variance = (squares - totals**2 / kept) / (kept - 1)
-    doubtful = np.flatnonzero((ordered[:, cut] == 0) | (12 * variance < references.most_tied[s] ** 2))
-    log_floor = np.full(len(ordered), -np.inf)
-    if len(doubtful):
-        ends = ordered[:, [cut, size - cut - 1]][doubtful]
-        members = _members_with(references.radii[s], places, doubtful, ends)
+    doubtful = (bottoms == 0) | (12 * variance < references.most_tied[:, None] ** 2)
+    for s in np.flatnonzero(doubtful.any(axis=1)).tolist():
+        queries = np.flatnonzero(doubtful[s])
+        ends = np.column_stack([bottoms[s, queries], tops[s, queries]])
+        members = _members_with(references.radii[s], places, queries, ends)
         steps = references.heaps.log_step(references.level.scales[s] // 2, references.rows[members])
-        slack = log_slack(log_volume(ends, d), references.tied[s, members] / j, steps)
-        log_floor[doubtful] = np.maximum(*slack.T)
-    return log_floor
+        slack = log_slack(log_volume(ends, d), references.tied[s, members] / (sizes[s] // 2), steps)
+        log_floor[s, queries] = np.maximum(log_floor[s, queries], np.maximum(*slack.T))
+    return Profile(log_volume(radii, d), *moments(log_top, totals, squares, kept, log_floor))
 
 
 def _ranks_of_others(squared: Floats, j: Ints) -> Ints:
@@ -130,15 +126,16 @@ def _members_with(radii: Floats, places: Ints, queries: Ints, ends: Floats) -> I
 
 @kernel
 def _trimmed_sums(flat: Floats, size: int, cut: int, d: int) -> Floats:
-    """The sums of x = (radius / top) ** d - 1 and of x² over each query's kept radii, which are sorted."""
+    """Of each query's sorted and kept radii: the least, the top, Σx and Σx² for x = (r / top) ** d - 1."""
     real, m = flat.dtype.type, (len(flat) - WIDTH) // size
-    sums, lanes = np.zeros((2, m)), np.empty(WIDTH, flat.dtype)
+    sums, lanes = np.zeros((4, m)), np.empty(WIDTH, flat.dtype)
     for lane in range(WIDTH):
         lanes[lane] = lane
     zero, one = splat(real(0)), splat(real(1))
     least = splat(real(1e-15 ** (1 / d)))  # Smaller ratios add nothing, and underflow is slow.
     for query in range(m):
         start, stop = query * size + cut, (query + 1) * size - cut
+        sums[0, query], sums[1, query] = flat[start], flat[stop - 1]
         if flat[stop - 1] == 0:
             continue
         inverse, first, second = splat(real(1) / flat[stop - 1]), zero, zero
@@ -152,5 +149,5 @@ def _trimmed_sums(flat: Floats, size: int, cut: int, d: int) -> Floats:
                 ratio, exponent = ratio * ratio, exponent >> 1
             x = power * ratio - one
             first, second = first + x, second + x * x
-        sums[0, query], sums[1, query] = total(first), total(second)
+        sums[2, query], sums[3, query] = total(first), total(second)
     return sums

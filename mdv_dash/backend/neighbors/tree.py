@@ -21,9 +21,14 @@ class Tree(Shared):
 
     size: int
     leaves: Floats  # (leaves, d, WIDTH), padded with NaN, which is never near anything
+    places: Ints  # (leaves, WIDTH): where each lane's row stood among the rows given
     low: Floats  # (nodes, d): the corners of each node's box
     high: Floats
     split_column: Ints  # (nodes / 2,): the column that best tells a node's children apart
+    # An approximate tree uses no boxes. A query visits the `probes` leaves whose `centres` are nearest.
+    centres: "Tree | None" = None
+    probes: int = 0
+    exact: "Tree | None" = None  # Of the same rows.
 
 
 def safe_factor(*tables: Floats) -> float:
@@ -99,4 +104,5 @@ def build_tree(points: Floats) -> Tree:
         nodes, children = slice(1 << level, 2 << level), slice(2 << level, 4 << level)
         low[nodes] = np.minimum(low[children][::2], low[children][1::2])
         high[nodes] = np.maximum(high[children][::2], high[children][1::2])
-    return Tree(len(points), leaves, low, high, np.argmax(low[1::2] - high[::2], axis=1))
+    places = np.arange(len(leaves) * WIDTH).reshape(-1, WIDTH)
+    return Tree(len(points), leaves, places, low, high, np.argmax(low[1::2] - high[::2], axis=1))

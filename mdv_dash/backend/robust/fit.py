@@ -121,7 +121,8 @@ def robust_fit(X: ArrayLike, method: str = "mcd", *, names: Sequence[str] | None
     )
     notes += [estimate.note] if estimate.note else []
 
-    squared = estimate.shape.squared_distances(Z)
+    known = estimate.squared is not None and len(rows) == n
+    squared = np.empty(n) if known else estimate.shape.squared_distances(Z)
     if estimate.squared is not None:
         squared[rows] = estimate.squared
     limits, support = np.full(n, estimate.cutoff), np.zeros(n, bool)

@@ -12,8 +12,10 @@ import numpy as np
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import spans
 from mdv_dash.backend.robust.standardise import MAD_TO_SIGMA
 
+BLOCK = 256
 CONDITION = 50
 STEPS = 2
 TAME = 1e3
@@ -36,7 +38,9 @@ class ShrunkEllipsoid:
         centre = Z[rows].mean(axis=0)
         spread = (Z[rows] - centre) / np.sqrt(len(rows) - 1)
         tall = len(spread) > spread.shape[1]
+        progress.checkpoint()
         variances, vectors = np.linalg.eigh(spread.T @ spread if tall else spread @ spread.T)
+        progress.checkpoint()
         axes = (vectors * np.sqrt(np.abs(variances))).T if tall else vectors.T @ spread
         rho = float(np.clip(variances[-1] / (variances[-1] + CONDITION - 1), 0.25, 0.99))
         return cls(centre, np.sqrt(1 - rho) * axes, rho, rows)
@@ -47,11 +51,15 @@ class ShrunkEllipsoid:
 
     def sphered(self, Z: Floats) -> Floats:
         offsets = Z - self.centre
-        root, roots = np.sqrt(self.rho), np.sqrt(self.rho + (self.axes**2).sum(axis=1))
+        root, roots = np.sqrt(self.rho), np.sqrt(self.rho + np.einsum("ij,ij->i", self.axes, self.axes))
         return (offsets - (offsets @ self.axes.T / (roots * (roots + root))) @ self.axes) / root
 
     def squared_distances(self, Z: Floats) -> Floats:
-        return (self.sphered(Z) ** 2).sum(axis=1)
+        squared = np.empty(len(Z))
+        for start, stop in spans(len(Z), BLOCK):
+            progress.checkpoint()
+            squared[start:stop] = (self.sphered(Z[start:stop]) ** 2).sum(axis=1)
+        return squared
 
     def left_out(self, Z: Floats) -> Floats:
         """Each row's squared distance to the fit without it (Sherman-Morrison)."""

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
 from scipy.stats import spearmanr
 
 from mdv_dash import MDV
 from mdv_dash.backend.mdv import fast, levels
+from mdv_dash.backend.mdv.stand_ins import VOLUME_ERROR, Asked
+from mdv_dash.backend.neighbors import approximate
 from tests.backend.mdv import naive
 
 
@@ -37,7 +39,7 @@ def test_ranking_follows_exact(mixture, effort, monkeypatch):
 
 def test_searching_twice_to_save_memory_changes_nothing(mixture, monkeypatch):
     once = fit(mixture).scores_
-    monkeypatch.setattr(fast, "KEPT_NEIGHBOURS", 0)
+    monkeypatch.setattr(fast, "KEPT_NEIGHBOURS", 1_000_000)
     assert_allclose(fit(mixture).scores_, once)
 
 
@@ -70,3 +72,53 @@ def test_radii_are_exact_nearby_and_close_far_out(mixture):
     error = np.abs(np.array([profile["radius"] for profile in profiles]) / true - 1)
     assert error[:, j <= 20].max() < 1e-4
     assert np.median(error[:, -1]) < 0.05
+
+
+@pytest.fixture(params=[2, 20], ids=["stand-ins", "approximate search"])
+def with_shortcuts(request, monkeypatch):
+    """A small table with ties, a lone row and a group of ten, treated as a large one is."""
+    monkeypatch.setattr(levels, "effort_for", lambda n: levels.EFFORTS[np.inf])
+    monkeypatch.setattr(approximate, "CHEAP", 16)
+    monkeypatch.setattr(levels.Level, "probes", 30)
+    X = np.random.default_rng(3).normal(size=(4000, request.param)).round(2)
+    X[0, 0], X[1:11] = 9, X[1:11] / 10 - 9 * np.eye(request.param)[1]
+    model = fit(X)
+    assert "places_2" in model.to_arrays() or model._fit._engine.references[0].tree.probes
+    return X, model
+
+
+def test_the_shortcuts_keep_the_ranking(with_shortcuts):
+    X, model = with_shortcuts
+    ours, exact = model.scores_, MDV(algorithm="exact", k_step=20).fit(X).scores_
+    assert spearmanr(ours, exact)[0] > 0.92
+    assert np.isin(np.argsort(-ours)[:200], np.argsort(-exact)[:200]).mean() > 0.85
+    assert model.is_outlier_[:11].all()
+
+
+def test_the_shortcuts_survive_row_order_and_storing(with_shortcuts):
+    X, model = with_shortcuts
+    assert_array_equal(fit(X[::-1]).scores_, model.scores_[::-1])
+    again, rows = MDV.from_arrays(X, model.to_arrays()), range(0, 4000, 200)
+    assert [again.profile(row)["z"].max() for row in rows] == list(model.scores_[rows])
+
+
+def test_a_missed_neighbour_makes_no_outlier(monkeypatch):
+    rng = np.random.default_rng(5)
+    X = rng.normal(rng.normal(size=(320, 25)).repeat(25, axis=0), 0.2)
+    highest = fit(X, k_max=40).scores_.max()
+    monkeypatch.setattr(levels, "effort_for", lambda n: levels.EFFORTS[np.inf])
+    monkeypatch.setattr(approximate, "CHEAP", 16)
+    monkeypatch.setattr(levels.Level, "probes", 6)
+    assert fit(X, k_max=40).scores_.max() < 3 * highest
+    monkeypatch.setattr(fast, "RECHECKED", fast.RECHECKED[:1])
+    assert fit(X, k_max=40).scores_.max() > 100 * highest
+
+
+def test_a_stand_in_is_within_reach_and_stands_for_itself():
+    rng = np.random.default_rng(4)
+    points, radii, z = np.sort(rng.random((500, 1)), axis=0), rng.random(500) / 5, rng.normal(size=500) * 3
+    asked = Asked(np.arange(500)).fewer(points, radii, z)
+    stand_ins = asked.points[asked.places]
+    assert len(asked.points) < 300
+    assert_array_equal(stand_ins[asked.points], asked.points)
+    assert (np.abs(points - points[stand_ins])[:, 0] <= VOLUME_ERROR * radii / np.maximum(z, 1)).all()
