@@ -70,7 +70,7 @@ def small() -> Rows:
     for n in (100, 600, 1000):
         X = gaussian(n, 2).round(1)
         jobs = (lambda X=X: MDV().fit(X).profile(0), lambda X=X: MDVFit(X).profile(0))
-        yield [f"{n:,} × 2, rounded", *(f"{1000 * best_seconds(job, 9):.0f} ms" for job in jobs)]
+        yield [f"{n:,} × 2, rounded", *(f"{1000 * best_seconds(job, 9):.1f} ms" for job in jobs)]
 
 
 def exact() -> Rows:
@@ -196,4 +196,5 @@ if __name__ == "__main__":
         MDV(algorithm=algorithm).fit(gaussian(1000, 3))
     MDV().fit(gaussian(31_000, 20))
     for part in sys.argv[1:] or list(PARTS)[:-3]:
+        rng = np.random.default_rng(0)  # A part draws the same tables whatever ran before it.
         print_table(*PARTS[part])
