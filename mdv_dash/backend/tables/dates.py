@@ -75,7 +75,8 @@ def seconds_of(year: Floats, month: Floats | float = 1, day: Floats | float = 1)
     """Midnight of each day, NaN where the calendar has no such day."""
     valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("datetime64[M]")
-    first, following = (start.astype("datetime64[D]").astype(np.float64) for start in (months, months + 1))
+    starts = months, months + np.timedelta64(1, "M")
+    first, following = (start.astype("datetime64[D]").astype(np.float64) for start in starts)
     return np.where(valid & (day <= following - first), (first + day - 1) * DAY, np.nan)
 
 
@@ -188,7 +189,7 @@ def _in_some_order(found: pa.StructArray, order: str | None) -> tuple[Floats, st
 
 
 def dates_in_numbers(values: Floats, words: str, whole: bool) -> Floats | None:
-    """20240315, seconds to nanoseconds since 1970, or a spreadsheet's days since 1900."""
+    """20240315 or 20240315093000, seconds to nanoseconds since 1970, or a spreadsheet's days since 1900."""
     named = re.fullmatch(r"(.* )?(date|time|timestamp|datetime|epoch|datum|ts)( .*)?|.* at", words)
     first = values[np.isfinite(values).argmax()]
     if not (named or (whole and first > 1e7)):
@@ -197,6 +198,10 @@ def dates_in_numbers(values: Floats, words: str, whole: bool) -> Floats | None:
     if whole and low >= 1900_01_01 and high <= 2100_12_31:
         seconds = seconds_of(values // 10_000, values // 100 % 100, values % 100)
         return seconds if np.isfinite(seconds).sum() >= 0.98 * np.isfinite(values).sum() else None
+    if whole and named and low >= 1900_01_01e6 and high <= 2100_12_31e6:
+        day, clock = divmod(values, 1e6)
+        seconds = clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
+        return seconds_of(day // 10_000, day // 100 % 100, day % 100) + seconds
     for unit in (1, 1e3, 1e6, 1e9) if named else ():
         if low >= 6e8 * unit and high <= 4e9 * unit:
             return values / unit

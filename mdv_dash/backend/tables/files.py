@@ -98,7 +98,7 @@ def _from_text(file: IO[bytes], size: int, settings: Settings) -> Draft:
         if is_json:
             draft = oriented(from_json(text), settings)
         else:
-            draft = from_delimited(text, settings, lambda: file.tell() / size)
+            draft = from_delimited(text, settings, lambda: file.tell() / max(size, 1))
     except UnicodeError:
         raise UnclearTable(
             f"Part of the file is not {encoding} text. It may be cut off, or in another encoding: "

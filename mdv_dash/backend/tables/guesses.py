@@ -24,6 +24,7 @@ class Choice(NamedTuple):
 
 EMPTY = Choice(Role.LABEL, "empty")
 MEASURED = Choice(Role.MEASUREMENT, "numbers")
+REPEATS = Choice(Role.CATEGORY, "text that repeats")
 TWO_VALUES = Choice(Role.CATEGORY, "two values")
 
 
@@ -35,7 +36,7 @@ def of_text(cells: pd.Series, words: str) -> Choice:
     if names.REMARK.fullmatch(words):
         return Choice(Role.LABEL, "free text")
     if repeat(counts):
-        return Choice(Role.CATEGORY, "text that repeats")
+        return REPEATS
     if len(counts) >= 0.8 * len(cells) and np.median(pc.utf8_length(text)) <= 40:
         return Choice(Role.ID, "names the rows")
     return Choice(Role.LABEL, "text")
@@ -49,6 +50,8 @@ def of_numbers(reading: Reading, words: str, first: bool, categorical: bool, pla
         return EMPTY
     if reading.yes_no:
         return Choice(Role.CATEGORY, "yes or no")
+    if reading.duration == "sixtieths" and len(counts := counts_of(values)) <= _FEW_LEVELS and repeat(counts):
+        return REPEATS  # more likely ratios, such as 1:10 and 1:20
     if reading.duration:
         return Choice(Role.MEASUREMENT, "durations")
     if reading.limits is not None:

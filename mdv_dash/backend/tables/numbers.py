@@ -66,9 +66,12 @@ class Reading:
         """The decimal mark that the column itself shows, if it shows only one."""
         return next(iter(self.marks)) if len(self.marks) == 1 else None
 
+    def unreadable_in(self, kept: Bools) -> pd.Series:
+        return self.unreadable[kept[self.unreadable.index]] if len(self.unreadable) else self.unreadable
+
     def of_rows(self, kept: Bools) -> "Reading":
         """Once the decimal mark is settled."""
-        texts = self.unreadable[kept[self.unreadable.index]]
+        texts = self.unreadable_in(kept)
         return replace(
             self,
             values=self.values[kept],

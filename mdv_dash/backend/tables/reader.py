@@ -233,9 +233,9 @@ def _describe(cells: pd.Series, choice: Choice, reading: Reading | None, kept: B
     name = str(cells.name)
     if reading is None or choice == EMPTY:
         return Column(name, *choice, numeric=False, missing=int(cells.isna().sum()))
-    texts = reading.unreadable[kept[reading.unreadable.index]]
+    texts = reading.unreadable_in(kept)
     blanks = int(np.count_nonzero(np.isnan(reading.values) & kept)) - len(texts)
-    unreadable = {} if choice.role in TEXT_ROLES else texts.value_counts().to_dict()
+    unreadable = {} if choice.role in TEXT_ROLES or not len(texts) else texts.value_counts().to_dict()
     infinite = int(np.count_nonzero(np.isinf(reading.values) & kept))
     duration = reading.duration == "seconds"
     return Column(name, *choice, reading.unit, True, blanks, unreadable, infinite, duration)

@@ -19,8 +19,8 @@ def find_subtotals(cells: pd.DataFrame, readings: dict[str, Reading]) -> Bools:
     labelled, bare = np.zeros((2, len(cells)), dtype=bool)
     for name, column in cells.items():
         if name in readings:
-            texts = readings[name].unreadable
-            labelled[texts.index[matches(texts_of(texts), _LABEL)]] = True
+            if len(texts := readings[name].unreadable):
+                labelled[texts.index[matches(texts_of(texts), _LABEL)]] = True
         elif column.dtype.kind == "O":
             text = texts_of(column)
             labelled |= matches(text, _LABEL)

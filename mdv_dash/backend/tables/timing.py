@@ -30,7 +30,7 @@ _OF_THE_RECORD = re.compile(
     r"|sold|sampl\w+|report\w*|obs\w*|record\w*|collect\w+|interview|visit|study|data|election|event|decimal"
     r"|ref|reference)\b"
 )
-_ATTRIBUTE = re.compile(r"birth|\bborn|\bdob\b|bday|geburt|built|founded|death|expir|\bdue\b|hire")
+_ATTRIBUTE = re.compile(r"birth|\bborn|\bdob\b|bday|geburt|built|founded|death|expir|\bdue\b|hire|version")
 _STEP = re.compile(r"(time ?)?step|time ?point|year|visit|wave|occasion|iteration|timestamp")
 _MAYBE_STEP = re.compile(
     r"(elapsed )?(time|t|zeit|period|year|yr|quarter|month|week|wk|day|hour|minute|second|date|cycle|epoch"

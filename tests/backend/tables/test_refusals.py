@@ -160,3 +160,8 @@ def test_reading_can_be_cancelled(content):
 
     with pytest.raises(Cancelled), progress.listening(cancel):
         read_table(content)
+
+
+def test_an_empty_file_cannot_be_turned():
+    with pytest.raises(TableError, match="empty"):
+        read_table(b"", Settings(orientation="columns"))

@@ -49,6 +49,7 @@ FEW = rng.integers(1, 5, N)
             [f"a long remark that nobody else made in the same words, no. {n}" for n in FEW.cumsum()],
             "label",
         ),
+        ("dilution", ["1:10", "1:20", "1:50"] * 20, "category"),
         ("Comment", np.where(FEW > 2, "ok", "redone"), "label"),
         ("Year", FEW + 2020, "time"),
         ("anything", FEW + 20240100, "time"),

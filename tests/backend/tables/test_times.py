@@ -67,6 +67,7 @@ def test_dates_as_people_write_them(stamps, form, said):
         ({"when": DAYS.date}, DAYS, "8 May 2013"),
         ({"when": QUARTERS.to_period("Q")}, QUARTERS, "Q3 2010"),
         ({"when": QUARTERS.to_period("Q").astype(str)}, QUARTERS, "Q3 2010"),
+        ({"timestamp": HOURS.strftime("%Y%m%d%H%M%S")}, HOURS, "8 May 2013, 22:00"),
         ({"timestamp": seconds(HOURS) * 1000}, HOURS, "8 May 2013, 22:00"),
         ({"year": MONTHS.year, "month": MONTHS.month}, MONTHS, "September 2010"),
         ({"Yr Sold": MONTHS.year, "Mo Sold": MONTHS.strftime("%b")}, MONTHS, "September 2010"),
