@@ -92,7 +92,7 @@
       const [x, y] = JSON.parse(axes ?? "null") ?? [];
       if (x) choose("x-column", x), choose("y-column", y);
     },
-    step: (by) => mdv.step(+by),
+    step: (by) => mdv.inTurn(() => mdv.step(+by), mdv.moving()),
     mark: (mark) => mdv.mark(mark),
     undo: () => mdv.undo(),
     group: () => mdv.toggleGroup(),

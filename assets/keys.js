@@ -18,8 +18,14 @@
   mdv.holdsKeys = () => held.length > 0;
   mdv.dropKeys = () => held.splice(0).length;
   mdv.releaseKeys = () => {
-    while (held.length && !mustWait()) press(held.shift());
+    while (held.length && !mustWait()) {
+      const next = held.shift();
+      if (typeof next === "function") next();
+      else press(next);
+    }
   };
+  // A click waits behind the keys pressed before it, or they would land on its row.
+  mdv.inTurn = (act, wait = false) => (held.length || wait ? held.push(act) : act());
 
   // A search leads to a row while it is being typed, and does not wait for it.
   const mustWait = () => mdv.moving() && ["note", null].includes(mdv.typingIn());

@@ -3,6 +3,7 @@
   const SEARCH_PAUSE_MS = 300;
   const PATIENCE_MS = 1_000;
   const RUN_AGAIN = "The analysis was run again before that row had opened.";
+  const DROPPED = " The keys pressed since then were not applied.";
   const highlight = document.head.appendChild(document.createElement("style"));
   let move = null;
   let tickets = 0;
@@ -20,8 +21,13 @@
     else mdv.put("move", move);
   }
 
-  mdv.select = (row, whole = false) => Number.isInteger(parseInt(row)) && begin({ row: +row, whole });
-  mdv.selectNear = (near) => begin({ near });
+  function point(wish) {
+    const { results } = mdv.page;
+    mdv.inTurn(() => (results === mdv.page.results ? begin(wish) : mdv.dropKeys() && mdv.notify(RUN_AGAIN + DROPPED)));
+  }
+  mdv.select = (row, whole = false) => Number.isInteger(parseInt(row)) && point({ row: +row, whole });
+  mdv.selectNear = (near) => point({ near });
+  addEventListener("click", ({ target }) => mdv.select(target.closest?.("#ranked [row-id]")?.getAttribute("row-id")));
   mdv.step = (by) => mdv.subject && begin({ by, line: mdv.subject.line, past: mdv.target().lines });
 
   mdv.found = ({ ticket, row }) => {
@@ -45,13 +51,13 @@
   // Give up the row that is on its way, and the keys that were meant for it.
   mdv.stay = (why) => {
     if (!move) return;
-    if (mdv.dropKeys()) mdv.notify(`${why} The keys pressed since then were not applied.`);
+    if (mdv.dropKeys()) mdv.notify(why + DROPPED);
     if (mdv.subject && !fresh) ask(mdv.subject.row);
     end(false);
   };
   // Without a connection, someone who turns to the row on screen should not wait for another.
-  mdv.stayIfCutOff = () => mdv.trouble && move && !mdv.holdsKeys() && Date.now() - move.at > PATIENCE_MS && mdv.stay();
-  addEventListener("pointerdown", ({ target }) => target.closest?.("#review") && mdv.stayIfCutOff());
+  mdv.stayIfCutOff = (patience = PATIENCE_MS) => mdv.trouble && move && !mdv.holdsKeys() && Date.now() - move.at >= patience && mdv.stay();
+  addEventListener("pointerdown", ({ target }) => target.closest?.("#review") && mdv.stayIfCutOff(0));
 
   function arrive(subject) {
     const first = fresh;

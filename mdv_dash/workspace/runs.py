@@ -6,7 +6,7 @@ from typing import Any
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis, analyze
 from mdv_dash.backend.errors import MDVDashError, TableError
-from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.settings import OPTIONS, READING, Settings
 from mdv_dash.backend.tables import read_table
 from mdv_dash.backend.wording import count
 from mdv_dash.workspace.changes import judged, judging, unjudged
@@ -72,6 +72,10 @@ def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
             # Format 1 has a score for each row, and no other trace of how the file was read.
             rows = len(store.results(record).get("scores", ())) or None
             table, settings, same = read_as_before(upload, record.name, settings, store.reading(record), rows)
+            filled = [name for name in READING if getattr(settings, name) != getattr(record.wanted, name)]
+            if filled:
+                told = ", ".join(f"{OPTIONS[name].title}: {getattr(settings, name)}" for name in filled)
+                remarks.append(f"To keep its rows, Data & settings now says “{told}”.")
             if not same:
                 remarks.append(f"It now has {count(len(table), 'row')}: check Data & settings.")
         else:

@@ -1,6 +1,12 @@
+import time
+from threading import Event
+from types import SimpleNamespace
+
 import pytest
 
+from mdv_dash.backend import progress
 from mdv_dash.web.app import create_app
+from mdv_dash.web.exports import EXPORTS
 from mdv_dash.workspace.workspace import Workspace
 
 
@@ -16,3 +22,21 @@ def client_of(tmp_path):
 
     yield make
     workspace.close()
+
+
+@pytest.fixture
+def endless_export(monkeypatch):
+    """Makes scored.csv stick at half way until it is cancelled."""
+    export = SimpleNamespace(started=Event(), stopped=Event())
+
+    def write(*_, **__):
+        export.started.set()
+        try:
+            while True:
+                progress.report(0.5)
+                time.sleep(0.01)
+        finally:
+            export.stopped.set()
+
+    monkeypatch.setitem(EXPORTS, "scored.csv", EXPORTS["scored.csv"]._replace(write=write))
+    return export

@@ -3,22 +3,16 @@
 import re
 import socket
 from http.client import HTTPConnection
-from threading import Event, Semaphore, Thread
 
 import pytest
 import requests
-from waitress import wasyncore
 
-from mdv_dash.backend import progress
 from mdv_dash.cli import main
-from mdv_dash.web import exports
-from mdv_dash.web.app import create_app
-from mdv_dash.web.guard import Access
-from mdv_dash.web.server import REQUEST_THREADS, Serving, listen, quota
+from mdv_dash.web.server import REQUEST_THREADS, quota
 from mdv_dash.workspace.store import Store
 from mdv_dash.workspace.workspace import Workspace
 from tests import planted
-from tests.web.browser.dashboard import Server
+from tests.web.browser.dashboard import Server, served_here
 from tests.workspace.helpers import added
 
 
@@ -80,36 +74,16 @@ def test_only_a_shared_server_has_a_quota_unless_one_is_given(monkeypatch):
     ]
 
 
-def test_waiting_exports_leave_the_server_free_and_stop_when_abandoned(tmp_path, monkeypatch):
-    started, stopped, pause = Event(), Semaphore(0), Event()
-
-    def endless(*_, **__):
-        started.set()
-        try:
-            while not pause.wait(0.01):
-                progress.report(0)
-        finally:
-            stopped.release()
-
-    monkeypatch.setitem(exports.EXPORTS, "scored.csv", exports.Format("", endless, {}))
+def test_waiting_exports_leave_the_server_free_and_stop_when_abandoned(tmp_path, endless_export):
     workspace = Workspace(tmp_path)
     id = added(workspace)
-    listener = listen(create_app(workspace), Serving(port=0), Access())
-    (loop := Thread(target=listener.run, daemon=True)).start()
-    address = ("127.0.0.1", int(listener.effective_port))
-    try:
-        clients = [socket.create_connection(address) for _ in range(REQUEST_THREADS + 2)]
+    with served_here(workspace) as port:
+        clients = [socket.create_connection(("127.0.0.1", port)) for _ in range(REQUEST_THREADS + 2)]
         for client in clients:
             client.sendall(f"GET /a/{id}/scored.csv HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        assert started.wait(60)
-        assert visit("http://{}:{}/healthz".format(*address)).text == "OK"
+        assert endless_export.started.wait(60)
+        assert visit(f"http://127.0.0.1:{port}/healthz").text == "OK"
         for client in clients:
             client.close()
-        assert stopped.acquire(timeout=60)
-        # It gets its turn only when every abandoned export has gone.
-        assert workspace.exports.submit("", pause.set).ended.wait(60)
-    finally:
-        pause.set()
-        listener.task_dispatcher.shutdown()
-        listener.trigger.pull_trigger(lambda: wasyncore.close_all(listener._map))
-        loop.join(60)
+        # It gets its turn only when the abandoned exports have gone.
+        assert workspace.exports.submit("", list).ended.wait(60)

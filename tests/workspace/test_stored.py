@@ -68,6 +68,7 @@ def test_what_earlier_releases_stored_opens_whole(workspace, tmp_path, name):
         for line, name in zip(t.lines, t.cells.iloc[:, 0], strict=True)
     }
     assert {names[line]: list(entry) for line, entry in marks_of(workspace, ID).items()} == shown["review"]
+    assert len(table.named("measurement")) == len(shown["measured"])
     given = {key: value for key, value in stored["settings"].items() if value is not None}
     assert json.loads(json.dumps(asdict(record.settings))).items() >= given.items()
     assert (record.name, record.owner, record.created) == (stored["name"], stored["owner"], stored["created"])
@@ -89,6 +90,7 @@ def test_format_1_keeps_its_rows_under_a_reader_that_would_drop_one(workspace, m
     restored(workspace, "format-1-exact")
     read_with(monkeypatch, **guess)
     assert workspace.analysis(ID).table.lines.tolist() == list(range(2, 302))
+    assert "To keep its rows" in workspace.store.record(ID).notice
 
 
 def test_unchanged_results_are_not_run_again(home):

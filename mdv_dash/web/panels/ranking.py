@@ -28,7 +28,7 @@ COLUMNS = [
     {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
     {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},
     {"field": "reason", "flex": 5, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
-    {"field": "mark", "width": 76},
+    {"field": "mark", "width": 82},
 ]
 FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("query", "data")]
 QUERY = [("ranked", "columnState"), *FILTERS]
@@ -95,7 +95,6 @@ def register(page: Page) -> None:
     reordered = [follows(Key.SCORED), *(Input(*control) for control in FILTERS)]
     page.in_browser("() => mdv.reloadTable(true)", *reordered, initial=False)
     page.in_browser("() => mdv.reloadTable(false)", follows(Key.JUDGED), follows(Key.MARKED), initial=False)
-    page.in_browser("cell => mdv.select(cell.rowId)", Input("ranked", "cellClicked"), initial=False)
     page.in_browser("found => mdv.scrollTable(found.place)", Input("place", "data"), initial=False)
     page.in_browser("found => mdv.found(found)", Input("found", "data"), initial=False)
 

@@ -103,7 +103,7 @@ def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str])
         "cellEditorParams": {"values": list(Role)},
         "cellClass": "editable",
     }
-    typed = {"width": 90, "editable": True, "cellDataType": "text"}
+    typed = {"width": 90, "editable": True, "cellDataType": "text", "cellClass": "typed"}
     columns = [
         {"field": "name", "headerName": "Column", "flex": 2, "tooltipField": "name"},
         {"field": "role", "width": 112, "editable": True, **role},

@@ -7,9 +7,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
+from threading import Thread
 
 import pandas as pd
 from playwright.sync_api import expect
+from waitress import wasyncore
+
+from mdv_dash.web.app import create_app
+from mdv_dash.web.guard import Access
+from mdv_dash.web.server import Serving, listen
 
 QUIET_BROWSER = [
     "--disable-background-networking",
@@ -83,6 +90,20 @@ class Server:
         self.process.kill()
         self.process.communicate()
         assert not self.logged(), self.logged()
+
+
+@contextmanager
+def served_here(workspace):
+    """The server inside this process, where a test can make a part of it fail or wait. Gives its port."""
+    listener = listen(create_app(workspace), Serving(port=0), Access())
+    (loop := Thread(target=listener.run, daemon=True)).start()
+    try:
+        yield int(listener.effective_port)
+    finally:
+        workspace.close()
+        listener.task_dispatcher.shutdown()
+        listener.trigger.pull_trigger(lambda: wasyncore.close_all(listener._map))
+        loop.join(60)
 
 
 class Dashboard:

@@ -1,9 +1,15 @@
 """A mark or a note lands on the row that the person saw, and stays there."""
 
+import itertools
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
+from mdv_dash.figures.catalog import PLOTS
+from mdv_dash.workspace.workspace import Workspace
 from tests.planted import GROUP
-from tests.web.browser.dashboard import Server
+from tests.web.browser.dashboard import Server, served_here
+from tests.workspace.helpers import added, marks_of
 
 CALLBACKS = "**/_dash-update-component*"
 MEMBERS = [f"S-{row:04}" for row in GROUP]
@@ -91,15 +97,11 @@ def test_without_a_connection_the_row_on_screen_is_marked_and_nothing_is_lost(vi
     dash["confirmed"].click()
     dash.keys("n", *"kept")
     expect(dash["saved"]).to_have_text("Not saved yet")
-    noted = (
-        dash.row_name if dash["note"].input_value() else clicked
-    )  # Keys wait for a row asked for just now.
 
     with Server(tmp_path / "data", port=server.port, MDV_DASH_TOKEN="first"):
         expect(dash["saved"]).to_have_text("Saved")
         expect(dash["connection"]).to_be_hidden()
-        review = dash.review()
-        assert (review[shown][0], review[noted][1]) == ("confirmed", "kept")
+        assert (dash.row_name, dash.review()) == (shown, {shown: ("confirmed", "kept")})
 
         dash.context.clear_cookies()  # As after a start with a new token.
         dash.keys(*" too")
@@ -107,14 +109,46 @@ def test_without_a_connection_the_row_on_screen_is_marked_and_nothing_is_lost(vi
         dash.page.get_by_label("Access token").fill("first")
         dash.keys("Enter")
         dash.arrive()
-        assert dash.review()[noted][1] == "kept too"
+        assert dash.review() == {shown: ("confirmed", "kept too")}
     dash.complaints = [text for text in dash.complaints if "401" not in text]
 
 
 def test_dropped_requests_freeze_neither_a_run_nor_a_move(assays):
-    second, requests = assays.listed("name")[1], iter(range(10**6))
-    assays.page.route(CALLBACKS, lambda route: route.continue_() if next(requests) % 3 else route.abort())
+    (_, second, third), requests, held = assays.listed("name")[:3], itertools.count(), []
+    assays.page.route(CALLBACKS, lambda route: held.append(route), times=1)
     assays.keys("ArrowRight", "c")
+    assays["ranked"].get_by_text(third).click()
+    assays.keys("d")
+    assays.page.route(CALLBACKS, lambda route: route.continue_() if next(requests) % 3 else route.abort())
+    held[0].abort()
     assays.page.get_by_role("button", name="Run again without").click()
     expect(assays["facts"]).to_contain_text("299 rows")
-    assert assays.review() == {second: ("confirmed", "")}
+    assert assays.review() == {second: ("confirmed", ""), third: ("dismissed", "")}
+
+
+def test_a_plot_that_fails_and_an_export_that_drags_hold_nothing_up(
+    visit, tmp_path, monkeypatch, endless_export
+):
+    workspace = Workspace(tmp_path)
+    id = added(workspace)
+    with served_here(workspace) as port:
+        dash = visit(f"http://127.0.0.1:{port}/")
+        dash.page.goto(f"{dash.url}a/{id}")
+        dash.arrive()
+        dash.page.locator(".menu summary").click()
+        dash.page.get_by_role("link", name="Table with scores").click()
+        expect(dash["export-status"]).to_contain_text("50%")
+
+        monkeypatch.setitem(PLOTS, "volume", replace(PLOTS["volume"], draw=lambda *_: 1 / 0))
+        find(dash, "S-0250")
+        dash["row-title"].get_by_text("S-0250").wait_for()
+        expect(dash["scale-plot"]).to_contain_text("Something went wrong")
+        dash["confirmed"].click()
+        expect(dash["saved"]).to_have_text("Saved")
+        assert marks_of(workspace, id) == {252: ("confirmed", "")}
+
+        expect(dash["export-status"]).to_contain_text("left")
+        dash["export-cancel"].click()
+        expect(dash["export"]).to_be_hidden()
+        assert endless_export.stopped.is_set()
+        dash.page.goto("about:blank")

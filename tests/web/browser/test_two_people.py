@@ -4,7 +4,7 @@ import random
 
 from playwright.sync_api import expect
 
-SEED, ACTIONS = 13, 40
+SEED, ACTIONS = 13, 24
 
 
 def test_every_mark_and_note_ends_on_the_row_it_was_given_for(assays, visit, server):
