@@ -79,8 +79,8 @@ class Fast:
         for level in self.levels:
             measured, cost = min(n / level.stride, m), search_cost(n, level, d)
             kept = self._kept(level)
-            asked = m if not level.shortcuts or d > 3 else min(m, m * 2 * d / level.stride)
-            costs += [measured * cost, asked + (asked - kept) * cost]
+            scored = min(m, m * 2 * d / level.stride) if level.shortcuts and d <= 3 else m  # Stand-ins.
+            costs += [measured * cost, scored + (scored - kept) * cost]
         done = np.cumsum([0, *costs]) / sum(costs)
         best, places = np.full(m, -np.inf), np.arange(m)
         for i, level in enumerate(self.levels):
