@@ -1,6 +1,7 @@
 """How an upload was read, so that results are never joined to another reading of it."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -57,10 +58,10 @@ def read_as_before(
     """Read the rows that an earlier version read, overruling today's guesses where they differ.
 
     Of format 1 only the number of `rows` is known. Returns the table, the settings that give it, and whether
-    it has the same rows. If no reading has, it is the one that comes closest without losing any.
+    it has the same rows. If no reading has, it is the closest that loses none, or else the first.
     """
     rows = sum(last - first + 1 for first, last in earlier.lines) if earlier else rows
-    best: tuple[tuple[bool, int], Table, Settings] | None = None
+    best: tuple[float, Table, Settings] | None = None
     refusal, sheets = None, list[str]()
     for candidate in _candidates(settings, earlier, sheets):
         try:
@@ -76,7 +77,7 @@ def read_as_before(
             with suppress(MDVDashError):  # A column may no longer be fit for its old role.
                 return table if pinned == candidate else read_table(upload, pinned, name), pinned, True
             return table, candidate, True
-        miss = (len(table) < (rows or 0), abs(len(table) - (rows or 0)))
+        miss = len(table) - rows if rows and len(table) >= rows else math.inf
         if best is None or miss < best[0]:
             best = (miss, table, candidate)
     if best is None and refusal:

@@ -17,6 +17,7 @@ from mdv_dash.workspace.store import Store
 
 DAMAGED = "The stored results were damaged, or did not fit this version of MDV Dash"
 OTHER_READING = "This version of MDV Dash reads the file differently"
+OTHER_ROWS = "No setting gives the same rows as before, and marks stay on their line numbers: check them."
 OTHER_UPLOAD = "The stored file has changed, and marks may no longer be on the rows that they were given for"
 
 
@@ -77,7 +78,7 @@ def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
                 told = ", ".join(f"{OPTIONS[name].title}: {getattr(settings, name)}" for name in filled)
                 remarks.append(f"To keep its rows, Data & settings now says “{told}”.")
             if not same:
-                remarks.append(f"It now has {count(len(table), 'row')}: check Data & settings.")
+                remarks.append(f"It now has {count(len(table), 'row')}. {OTHER_ROWS}")
         else:
             table = read_table(upload, settings, record.name)
         reading = Reading.of(upload, table)

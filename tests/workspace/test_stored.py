@@ -93,6 +93,14 @@ def test_format_1_keeps_its_rows_under_a_reader_that_would_drop_one(workspace, m
     assert "To keep its rows" in workspace.store.record(ID).notice
 
 
+def test_rows_that_no_setting_brings_back_are_owned_up_to(workspace):
+    upload = restored(workspace, "format-1-exact") / "upload"
+    upload.write_bytes(b"".join(upload.read_bytes().splitlines(keepends=True)[:200]))
+    assert marks_of(workspace, ID) == REVIEW
+    assert "No setting gives the same rows" in workspace.store.record(ID).notice
+    assert workspace.analysis(ID).table.cells["Sample"].size == 199
+
+
 def test_unchanged_results_are_not_run_again(home):
     before = files_in(home)
     assert reopened(home)[0].notice == ""
