@@ -53,6 +53,7 @@
       } catch {
         addEventListener("beforeunload", (event) => outbox.length && event.preventDefault());
       }
+      document.body.classList.add("syncing");
       if (change.typing) setTimeout(mdv.sync, TYPING_PAUSE_MS);
       else mdv.sync();
       return edit.id;

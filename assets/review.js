@@ -67,7 +67,7 @@
       draft.text = value;
       mdv.showReview("");
     },
-    leave: () => ((draft = null), mdv.showReview()),
+    leave: () => ((draft = null), mdv.sync(), mdv.showReview()),
   });
 
   const write = (element, text) => element.textContent !== text && (element.textContent = text);
