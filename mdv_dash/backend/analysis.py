@@ -1,7 +1,7 @@
 """A table and settings in, a verdict on every row out."""
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields, replace
 from functools import cached_property
 from html import escape
@@ -10,29 +10,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Bools, Ints
+from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import workers
+from mdv_dash.backend.checks.check import Check, Evidence, Reason
 from mdv_dash.backend.detectors.detection import Detection
-from mdv_dash.backend.detectors.overall import verdict_of
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import SettingsError
-from mdv_dash.backend.explain.cases import cases
-from mdv_dash.backend.explain.findings import Group, summarise
-from mdv_dash.backend.explain.records import Explanation, Reason
-from mdv_dash.backend.explain.row import explain_row
-from mdv_dash.backend.explain.sentences import reason
-from mdv_dash.backend.explain.typical import typical_of
-from mdv_dash.backend.mdv.estimator import MDV, PAPER_CUTOFF
+from mdv_dash.backend.explain.explanation import Explanation
+from mdv_dash.backend.explain.reasons import reasons
+from mdv_dash.backend.findings import Finding, find
+from mdv_dash.backend.groups import Group, populations
+from mdv_dash.backend.judgement import Judgement
+from mdv_dash.backend.mdv.fit import PAPER_CUTOFF, plan
+from mdv_dash.backend.memo import is_remembered, remembered
+from mdv_dash.backend.model import Model
+from mdv_dash.backend.plain import Arrays
+from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.rerank import rerank
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.space import Space
+from mdv_dash.backend.summary import notes, summarise
 from mdv_dash.backend.tables import Source, Table, read_table
-from mdv_dash.backend.verdict.rule import GROUP, KINDS, ORDINARY, Verdict
+from mdv_dash.backend.verdict import NONE, Verdict
 
-_THREADS = ThreadpoolController()
-WIDE = 100
 ALWAYS_SCORED = ("overall", "mdv", "robust_distance")
 JUDGING = ("cutoff", "detector_cutoffs", "estimator")
 """The settings that can change without a new analysis."""
@@ -48,144 +50,175 @@ def analyze(
     >>> analyze(pd.DataFrame(X, columns=["Zinc", "Lead", "Iron"])).explain(7).brief
     'Lead × 100'
     """
-    settings = _changed(settings or Settings(), changes, [field.name for field in fields(Settings)])
+    settings = changed(settings or Settings(), changes, [field.name for field in fields(Settings)])
     with workers(n_jobs):
-        with progress.stage(0, 0.05, "Reading the table"):
+        with progress.stage(0, 0.1, "Reading the table"):
             table = source if isinstance(source, Table) else read_table(source, settings)
-        with progress.stage(0.05, 0.07, "Scaling the columns"):
-            space = Space(table, settings)
-        with progress.stage(0.07, 0.88, "Measuring every scale"):
-            Analysis.run(space, "mdv")
-        # On narrow tables the threads of BLAS only spin, and take the cores from ours.
-        with _THREADS.limit(limits=1 if len(space.columns) < WIDE else None, user_api="blas"):
-            with progress.stage(0.88, 0.98, "Judging the rows"):
-                Analysis.run(space, "overall")
-            with progress.stage(0.98, 1, "Fitting the majority"):
-                Analysis.run(space, "robust_distance")
-    return Analysis(space)
+        with progress.stage(0.1, 0.6):
+            model, rows = Model.fit(table, settings)
+        with progress.stage(0.6, 1, "Judging the rows"):
+            return Analysis.of(table, settings, model, rows)
 
 
 class Analysis:
     """Scores, verdicts and reasons. Rows are given by position, and nothing changes once it is made."""
 
-    def __init__(self, space: Space) -> None:
-        self.space, self.table, self.settings = space, space.table, space.settings
-        self.verdict = verdict_of(space)
+    def __init__(self, table: Table, model: Model, evidence: dict[Check, Evidence], space: Space) -> None:
+        self.table, self.model, self.space, self.settings = table, model, space, space.settings
+        self._plan = plan(self.settings, len(space), len(space.columns))
         self.cutoff = self.detect("overall").cutoff
-        flagged = space.mdv.mdv3_ if self.settings.cutoff == "paper" else self.verdict.scores > self.cutoff
-        self.is_outlier: Bools = flagged & ~space.empty
-        self.population_of: Ints = np.where(self.is_outlier | space.empty, -1, self.verdict.population - 1)
+        paper = self.settings.cutoff == "paper"
+        self.judged_by = "mdv" if paper else "overall"
+        """The detector whose scores and cutoff flag the rows."""
+        chosen = (
+            "the paper's cutoff" if paper else "" if self.settings.cutoff == "calibrated" else "your cutoff"
+        )
+        self.judgement = Judgement(
+            table, space.rows, evidence, space.verdict, self.detect(self.judged_by), chosen
+        )
+        self.is_outlier, self.kinds, self.group_of = (
+            self.judgement.is_outlier,
+            self.judgement.kinds,
+            self.judgement.group_of,
+        )
 
-        # A group stands only while the cutoff flags all of it.
-        found = self.verdict.group
-        standing = np.setdiff1d(found[found >= 0], found[~self.is_outlier & (found >= 0)])
-        self.group_of: Ints = np.where(np.isin(found, standing), np.searchsorted(standing, found), -1)
-        self.groups = [
-            Group(rows, float(self.verdict.gaps[group]), False, space, int(self.verdict.population[rows[0]]))
-            for group, rows in zip(standing, _members(self.group_of), strict=True)
-        ]
-        codes = np.select([~self.is_outlier, self.group_of >= 0], [ORDINARY, GROUP], self.verdict.kinds)
-        self.kinds = pd.Categorical.from_codes(codes, KINDS)
+    @classmethod
+    def of(cls, table: Table, settings: Settings, model: Model, rows: Rows) -> "Analysis":
+        """Judge the table's `rows`. If they are new to the model, they are followed by its own."""
+        evidence = model.test(rows)
+        return cls(table, model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
 
     @property
     def notes(self) -> list[str]:
         """Every assumption made, from reading the file onwards."""
-        return [*self.table.notes, *self.space.notes, *self.space.mdv.notes_, *self.space.robust().notes]
+        return [*self.table.notes, *self.model.preparation.notes, *notes(self.judgement), *self._plan.notes]
 
     @property
     def algorithm(self) -> str:
-        return self.space.mdv.algorithm_
+        return self._plan.algorithm
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Higher is stranger. `detect` gives the other detectors."""
+        """Higher is stranger. MDV scores every row on first use; `detect` gives one detector alone."""
         return pd.DataFrame({key: self.detect(key).scores for key in ALWAYS_SCORED}, self.table.index)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The causes, the most important first. Every flagged row is in exactly one, besides any remark."""
+        return find(self.judgement)
+
+    @cached_property
+    def finding_of(self) -> Ints:
+        """Each flagged row's place in `findings`; -1 for the others."""
+        places = np.full(len(self.table), -1, np.int32)
+        for place, finding in reversed(list(enumerate(self.findings))):
+            places[finding.rows] = place
+        return np.where(self.is_outlier, places, -1)
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The small groups, the largest first. `group_of` indexes this list."""
+        return [
+            Group(np.flatnonzero(self.group_of == group), False, self.judgement)
+            for group in range(self.group_of.max() + 1)
+        ]
 
     @cached_property
     def populations(self) -> list[Group]:
         """The large separate populations, other than the largest. `population_of` indexes this list."""
-        found = []
-        for population in range(1, self.verdict.population.max() + 1):
-            largest, own = typical_of(self.space, 0), typical_of(self.space, population)
-            distance = float(np.linalg.norm((own.middle - largest.middle) / largest.spread))
-            rows = np.flatnonzero((self.verdict.population == population) & self._calm)
-            found.append(Group(rows, distance, True, self.space, 0))
-        return found
+        return [
+            Group(np.flatnonzero(self.population_of == one), True, self.judgement)
+            for one in range(self.population_of.max() + 1)
+        ]
+
+    @cached_property
+    def population_of(self) -> Ints:
+        own = np.where(self._calm, _populations(self.space)[: len(self.table)], 0)
+        return np.searchsorted(np.union1d(own, [0]), own) - 1
 
     @cached_property
     def summary(self) -> str:
-        kinds = np.bincount(self.kinds.codes, minlength=len(KINDS))
-        populations = np.bincount(self.verdict.population[self._calm]).tolist()
-        return summarise(kinds, self.groups, populations, self.settings.cutoff)
+        return summarise(
+            self.judgement,
+            [size for size in np.bincount(self.population_of[self._calm] + 1).tolist() if size],
+        )
 
     @property
-    def _calm(self) -> Bools:
-        return (self.verdict.scores <= self.verdict.cutoff) & ~self.space.empty
-
-    @staticmethod
-    def run(space: Space, key: str) -> Detection:
-        return space.cached(_cache_key(space, key), lambda: DETECTORS[key].run(space))
+    def _calm(self) -> NDArray[np.bool_]:
+        return ~self.is_outlier & ~self.space.rows.empty[: len(self.table)]
 
     def detect(self, key: str) -> Detection:
         """A detector's scores and cutoff, computed on first use. Raises `NotApplicable` with the reason."""
         if key not in DETECTORS:
             raise SettingsError(f"There is no detector {key!r}. Choose from: {', '.join(DETECTORS)}.")
-        detection, chosen = self.run(self.space, key), self.settings.cutoff
-        if key == "mdv" and chosen == "paper":
-            return replace(detection, cutoff=PAPER_CUTOFF)
+        detection, chosen = _run(self.space, *self._variant(key)), self.settings.cutoff
         by_hand = chosen if key == "overall" else self.settings.detector_cutoffs.get(key)
-        return (
-            detection if by_hand is None or isinstance(by_hand, str) else replace(detection, cutoff=by_hand)
-        )
+        by_hand = PAPER_CUTOFF if (key, chosen) == ("mdv", "paper") else by_hand
+        cutoff = detection.cutoff if by_hand is None or isinstance(by_hand, str) else by_hand
+        return replace(detection, scores=detection.scores[: len(self.table)], cutoff=cutoff)
 
     def has(self, key: str) -> bool:
         """Whether `detect(key)` would return at once."""
-        return self.space.holds(_cache_key(self.space, key))
+        return is_remembered(_run, self.space, *self._variant(key))
+
+    def _variant(self, key: str) -> tuple[str, str]:
+        return key, self.settings.estimator if key in ("robust_distance", "spatial_multivariate") else ""
 
     def rejudge(self, **changes: Any) -> "Analysis":
         """The same scores under another `cutoff`, `detector_cutoffs` or `estimator`."""
-        return Analysis(self.space.under(_changed(self.settings, changes, JUDGING)))
+        space = self.space.under(changed(self.settings, changes, JUDGING))
+        return Analysis(self.table, self.model, self.judgement.evidence, space)
 
-    def explain(self, row: int) -> Explanation:
-        """Why the row at this position is unusual, or why it is not."""
-        return explain_row(self, int(self._positions([row])[0]))
+    def explain(self, row: int | None = None, *, label: Hashable = None) -> Explanation:
+        """Why a row is unusual, or why it is not. Give its position, or its `label` in the DataFrame's index."""
+        if (row is None) == (label is None):
+            raise SettingsError("Name one row: by its position, or by label=… for a label of the index.")
+        if row is None:
+            if len(found := self.table.index.get_indexer_for([label])) != 1 or found[0] < 0:
+                raise KeyError(f"The label {label!r} must name one row, and it names {np.sum(found >= 0):,}.")
+            row = found[0]
+        row = int(self._positions([row])[0])
+        members = self.judgement.members(row)
+        if (population := self.population_of[row]) >= 0:
+            members = self.populations[population].rows
+        return Explanation(self.judgement, self.space, row, members)
 
     def reasons(self, rows: Iterable[int]) -> list[Reason]:
         """The words of `explain` alone, for many rows at once."""
-        return [reason(self, case) for case in cases(self, self._positions(rows))]
+        return reasons(self.judgement, self._positions(rows))
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """Plain arrays from which `from_arrays` rebuilds this analysis without a long refit."""
-        arrays = {field.name: np.asarray(getattr(self.verdict, field.name)) for field in fields(Verdict)}
-        return arrays | {f"mdv_{name}": array for name, array in self.space.mdv.to_arrays().items()}
+    def rerank(self, confirmed: Iterable[int] = (), dismissed: Iterable[int] = ()) -> Floats:
+        """A score for each row, taught by a reviewer's marks. Higher comes first. It changes no verdict."""
+        return rerank(self.space, self._positions(confirmed), self._positions(dismissed))[: len(self.table)]
+
+    def to_arrays(self) -> Arrays:
+        """Plain arrays from which `from_arrays` rebuilds this analysis without a new fit."""
+        verdict = {"scores": self.space.verdict.scores, "sample": self.space.rows.sample}
+        return self.model.to_arrays() | verdict
 
     @classmethod
     def from_arrays(cls, table: Table, settings: Settings, arrays: Mapping[str, NDArray[Any]]) -> "Analysis":
-        space = Space(table, settings)
-        stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(Verdict)}
-        stored["cutoff"] = float(stored["cutoff"])
-        if len(stored["scores"]) != len(table):
-            raise SettingsError("The stored results do not fit this table. Run the analysis again.")
-        of_mdv = {name.removeprefix("mdv_"): arrays[name] for name in arrays if name.startswith("mdv_")}
-        space.cached("mdv", lambda: MDV.from_arrays(space.points, of_mdv))
-        space.cached("verdict", lambda: Verdict(**stored))
-        return cls(space)
+        """Raises `ValueError` unless the stored model gives the stored verdict on this table."""
+        model = Model.from_arrays(arrays)
+        if len(arrays["scores"]) == len(table):
+            analysis = cls.of(
+                table,
+                settings,
+                model,
+                replace(model.preparation.transform(table), sample=arrays["sample"], new=0),
+            )
+            if np.allclose(analysis.space.verdict.scores, arrays["scores"], rtol=1e-4, atol=1e-4):
+                return analysis
+        raise SettingsError("The stored results do not fit this table. Run the analysis again.")
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.table.name!r}: {self.summary}>"
 
     def _repr_html_(self) -> str:
-        findings = np.flatnonzero(self.is_outlier & (self.group_of < 0))
-        findings = np.r_[findings, np.array([group.rows[0] for group in self.groups], int)]
-        rows = findings[np.argsort(-self.verdict.scores[findings], kind="stable")[:10]]
-        top = {
-            "row": self.table.row_names(rows),
-            "score": self.verdict.scores[rows].round(1),
-            "finding": self.kinds[rows],
-            "reason": [found.text for found in self.reasons(rows)],
-        }
-        table = pd.DataFrame(top, rows).to_html() if len(rows) else ""
-        return f"<p><b>{escape(self.summary)}</b></p>{table}"
+        items = "".join(
+            f"<li><i>{finding.sort}</i>: {escape(finding.text)}</li>" for finding in self.findings
+        )
+        return f"<p><b>{escape(self.summary)}</b></p><ol>{items}</ol>"
 
     def _positions(self, rows: Iterable[int]) -> Ints:
         positions, count = np.fromiter(map(operator.index, rows), np.intp), len(self.table)
@@ -196,7 +229,7 @@ class Analysis:
         return positions % count
 
 
-def _changed(settings: Settings, changes: dict[str, Any], allowed: Iterable[str]) -> Settings:
+def changed(settings: Settings, changes: dict[str, Any], allowed: Iterable[str]) -> Settings:
     if unknown := [name for name in changes if name not in allowed]:
         raise SettingsError(f"{unknown[0]!r} cannot be set here. Choose from: {', '.join(allowed)}.")
     settings = replace(settings, **changes)
@@ -205,12 +238,12 @@ def _changed(settings: Settings, changes: dict[str, Any], allowed: Iterable[str]
     return settings
 
 
-def _cache_key(space: Space, key: str) -> tuple[str, ...]:
-    uses_estimator = key in ("robust_distance", "spatial_multivariate")
-    return "detection", key, space.settings.estimator if uses_estimator else ""
+@remembered
+def _run(space: Space, key: str, estimator: str) -> Detection:
+    return DETECTORS[key].run(space)
 
 
-def _members(group_of: Ints) -> list[Ints]:
-    rows = np.flatnonzero(group_of >= 0)
-    rows = rows[np.argsort(group_of[rows], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(group_of[rows])) + 1) if len(rows) else []
+@remembered
+def _populations(space: Space) -> Ints:
+    sample = space.rows.sample
+    return populations(space.rows, sample[(space.verdict.check[sample] == NONE) & ~space.rows.empty[sample]])

@@ -1,6 +1,9 @@
 """Numbers as people write them."""
 
 import math
+from collections.abc import Sequence
+
+MOST_NAMED = 6
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -40,3 +43,15 @@ def _trimmed(text: str) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    return f"“{text[:40]}”" if text else "blank"
+
+
+def listed(items: Sequence[object], joined: str = "and") -> str:
+    """The items as "a, b and c", cut short when there are many."""
+    words = [str(item) for item in items[:MOST_NAMED]]
+    if len(items) > MOST_NAMED:
+        words.append(f"{len(items) - MOST_NAMED:,} more")
+    return f" {joined} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -79,7 +79,10 @@ def _variogram(focus: Focus) -> Figure:
 
 
 def _mahalanobis_caption(focus: Focus) -> str:
-    view, caption = distances.mahalanobis(focus.analysis), focus.why.distance_caption
+    view = distances.mahalanobis(focus.analysis)
+    caption = (
+        f"It is {'beyond' if view.robust[focus.row] > view.robust_cutoff else 'within'} the robust line."
+    )
     if view.masked[focus.row]:
         return f"{caption} The classical fit masks it."
     return f"{caption} The classical fit swamps it." if view.swamped[focus.row] else caption

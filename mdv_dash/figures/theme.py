@@ -4,6 +4,7 @@ import html
 import textwrap
 from typing import Any
 
+from mdv_dash.backend.checks.registry import KINDS
 from mdv_dash.backend.views.cloud import FLAGGED, NOT_FLAGGED, POPULATION
 from mdv_dash.backend.wording import number
 
@@ -28,6 +29,7 @@ MARKERS = {
     "isolated": (ORANGE, "square"),
     "small group": (BLUE, "cross"),
 }
+MARKERS |= {kind: (RED, "star") for kind in KINDS if kind not in MARKERS}
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 

@@ -20,6 +20,8 @@ def draw_volume(reading: ScaleReading) -> Figure:
     profile = reading.profile
     k = profile["k"].to_numpy()
     v, mu, sigma = (profile[f"log10_{name}"].to_numpy() for name in ("v", "mu", "sigma"))
+    floor = min(logs[np.isfinite(logs)].min(initial=0) for logs in (v, mu, sigma)) - 1
+    v, mu, sigma = (np.maximum(logs, floor) for logs in (v, mu, sigma))
     band = np.logaddexp(mu * np.log(10), sigma * np.log(10) + np.log(3)) / np.log(10)
     wide = k[-1] > 100 * k[0]
     linear = not wide and _fits_linear(v, band)

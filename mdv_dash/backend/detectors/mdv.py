@@ -5,6 +5,6 @@ from mdv_dash.backend.space import Space
 
 
 def detect(space: Space) -> Detection:
-    model = space.mdv
-    note = f"The {model.algorithm_} algorithm, from k = {model.scales_[0]:,} to {model.scales_[-1]:,}."
-    return Detection(model.scores_, float(model.cutoff_), note)
+    fit = space.mdv
+    note = f"The {fit.algorithm} algorithm, from k = {fit.scales[0]:,} to {fit.scales[-1]:,}."
+    return Detection(fit.scores(), fit.cutoff(), note)

@@ -5,7 +5,7 @@ import numpy as np
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.neighbors import Neighbours, canonical_order
-from mdv_dash.backend.prepare.scaling import centre_and_spread
+from mdv_dash.backend.prepare.spread import centre_and_spread
 from mdv_dash.backend.space import Space
 
 NEIGHBOURS = 10

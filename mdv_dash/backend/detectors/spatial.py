@@ -13,20 +13,17 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.detectors import nearness
 from mdv_dash.backend.detectors.detection import Detection
 from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.neighbors import nearest
+from mdv_dash.backend.prepare.preparation import FEWEST_ROWS
+from mdv_dash.backend.prepare.rows import on_sphere
 from mdv_dash.backend.robust import as_matrix, cutoffs, robust_fit
 from mdv_dash.backend.robust.standardise import MAD_TO_SIGMA
 from mdv_dash.backend.settings import ESTIMATORS, Role
-from mdv_dash.backend.space import FEWEST_ROWS, Space
+from mdv_dash.backend.space import Space
 
 EARTH_RADIUS_KM = 6371.0088
 LEVEL = 0.05
-
-
-def on_sphere(longitude: Floats, latitude: Floats) -> Floats:
-    """Degrees as unit vectors, whose straight distances rank as the great-circle ones do."""
-    east, north = np.radians(longitude), np.radians(latitude)
-    return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
 
 
 def z_test(X: ArrayLike, neighbours: Ints) -> Floats:
@@ -83,11 +80,14 @@ class Locations:
 
     @classmethod
     def of(cls, space: Space) -> Self:
-        table = space.table
-        for roles in ((Role.LONGITUDE, Role.LATITUDE), (Role.X, Role.Y)):
-            if all(names := [table.named(role) for role in roles]):
-                (x, *_), (y, *_) = names
-                found = cls(table.numbers(x), table.numbers(y), x, y, Role.LATITUDE in roles)
+        axes = {
+            q.axis: (values, q.name)
+            for q, values in zip(space.rows.quantities, space.rows.values.T, strict=True)
+        }
+        for across, up in ((Role.LONGITUDE, Role.LATITUDE), (Role.X, Role.Y)):
+            if across in axes and up in axes:
+                (east, x), (north, y) = axes[across], axes[up]
+                found = cls(east, north, x, y, up == Role.LATITUDE)
                 if found.spherical and (np.any(np.abs(found.y) > 90) or np.any(np.abs(found.x) > 360)):
                     raise NotApplicable(
                         f"Latitude must lie within ±90 degrees and longitude within ±360; {y!r} and {x!r} do "
@@ -116,12 +116,9 @@ class Vicinity:
     rows: Ints
     neighbours: Ints
 
-    @classmethod
-    def of(cls, space: Space) -> "Vicinity":
-        return space.cached("vicinity", lambda: cls._search(space))
-
-    @classmethod
-    def _search(cls, space: Space) -> Self:
+    @staticmethod
+    @remembered
+    def of(space: Space) -> "Vicinity":
         where = Locations.of(space)
         rows = np.flatnonzero(~np.isnan(where.x) & ~np.isnan(where.y))
         if len(rows) < FEWEST_ROWS:
@@ -135,7 +132,7 @@ class Vicinity:
         order = nearness.sample_rows(space.points[rows], len(rows))
         indices = np.empty((len(rows), k), np.intp)
         indices[order] = order[nearest(where.points(rows[order]), k).indices]
-        return cls(rows, indices)
+        return Vicinity(rows, indices)
 
 
 def detect_z(space: Space) -> Detection:

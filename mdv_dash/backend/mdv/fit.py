@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.mdv import exact
 from mdv_dash.backend.mdv.deviation import LOG_ZERO, z_scores
 from mdv_dash.backend.mdv.fast import Fast
@@ -24,6 +24,19 @@ COPIES_IN_FENCE = 10
 EXACT_SECONDS = 1.0
 
 
+class Plan(NamedTuple):
+    scales: Ints
+    notes: list[str]
+    algorithm: str
+    preparing: float
+
+
+def plan(settings: Settings, n: int, d: int) -> Plan:
+    """How `n` rows of `d` columns would be scored. Raises if the settings do not fit them."""
+    scales, notes = choose_scales(n, settings.k_min, settings.k_max, settings.k_step)
+    return Plan(scales, notes, *_choose_algorithm(settings.algorithm, n, d, len(scales)))
+
+
 class MDVFit:
     """The engine of `MDV`, for finite `X` of shape (n, d). `stored` is an earlier `to_arrays`.
 
@@ -36,8 +49,7 @@ class MDVFit:
     ) -> None:
         s = self.settings = settings or Settings()
         (n, self._d), stored = X.shape, stored or {}
-        scales, self.notes = choose_scales(n, s.k_min, s.k_max, s.k_step)
-        self.algorithm, self._preparing = _choose_algorithm(s.algorithm, n, self._d, len(scales))
+        scales, self.notes, self.algorithm, self._preparing = plan(s, n, self._d)
         with stage(0, self._preparing):
             order = canonical_order(X)
             self._place = np.empty_like(order)

@@ -1,1 +1,1 @@
-"""From a table's numbers to the points that the detectors see."""
+"""From a table to the rows that the checks, the detectors and the plots all see."""

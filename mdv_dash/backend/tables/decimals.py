@@ -9,9 +9,9 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.names import ours_among
-from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.table import Draft, UnclearTable
+from mdv_dash.backend.wording import listed
 
 
 def settle_decimal(

@@ -13,8 +13,8 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.tables.frames import from_frame
 from mdv_dash.backend.tables.limits import check_shape
-from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.table import SAVED_INDEX, Draft
+from mdv_dash.backend.wording import listed
 
 _SPACE = re.compile(r"\s*")
 _FIRST_KEY = re.compile(r'[\ufeff\s\[]*(\{\s*"[^"]*"\s*:)')

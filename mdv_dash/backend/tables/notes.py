@@ -5,20 +5,11 @@ from collections.abc import Sequence
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Column
-from mdv_dash.backend.wording import count
+from mdv_dash.backend.wording import count, listed
 
-_MOST_NAMED = 6
 TURNED = "The table is turned, so that each of its columns is a row. Lines are counted from the left."
 TEXT_ROLES = (Role.ID, Role.LABEL, Role.KNOWN, Role.CATEGORY)
 """Roles in which text among the numbers is no fault."""
-
-
-def listed(items: Sequence[object]) -> str:
-    """The items as "a, b and c", cut short when there are many."""
-    words = [str(item) for item in items[:_MOST_NAMED]]
-    if len(items) > _MOST_NAMED:
-        words.append(f"{len(items) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def lines_named(lines: Sequence[int] | Ints) -> str:

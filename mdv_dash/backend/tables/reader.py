@@ -18,7 +18,7 @@ from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory, oriented
 from mdv_dash.backend.tables.guesses import EMPTY, Choice
 from mdv_dash.backend.tables.names import ours_among, require_columns
-from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, lines_named, listed
+from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, lines_named
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import assign_roles
 from mdv_dash.backend.tables.spellings import MISSING, is_word
@@ -27,7 +27,7 @@ from mdv_dash.backend.tables.table import NOT_SCORED, Aside, Column, Draft, Tabl
 from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.backend.tables.times import Times
 from mdv_dash.backend.tables.totals import count_summary_rows
-from mdv_dash.backend.wording import count
+from mdv_dash.backend.wording import count, listed
 
 Source: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | pd.DataFrame | ArrayLike
 

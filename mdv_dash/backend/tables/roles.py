@@ -25,11 +25,11 @@ from mdv_dash.backend.tables.guesses import (
     repeat,
     unmeasured,
 )
-from mdv_dash.backend.tables.notes import listed
 from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 from mdv_dash.backend.tables.times import Times
 from mdv_dash.backend.tables.timing import Timing, find_timing, in_natural_order, is_time_of_day, numbered
+from mdv_dash.backend.wording import listed
 
 _PLACES = {Role.LATITUDE: ("lat|latitude", 90), Role.LONGITUDE: ("lon|long|lng|longitude", 360)}
 _NEEDS_NUMBERS = (Role.MEASUREMENT, Role.X, Role.Y, Role.LATITUDE, Role.LONGITUDE)

@@ -22,9 +22,10 @@ from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.tables.body import from_grid
 from mdv_dash.backend.tables.headings import Merge
 from mdv_dash.backend.tables.limits import check_bytes, check_shape
-from mdv_dash.backend.tables.notes import lines_named, listed
+from mdv_dash.backend.tables.notes import lines_named
 from mdv_dash.backend.tables.spellings import PADDED
 from mdv_dash.backend.tables.table import Draft, Formats, UnclearTable
+from mdv_dash.backend.wording import listed
 
 _SCRIPT = Path(__file__).with_name("workbook_process.py")
 _DATES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime, "time": datetime.time}

@@ -9,8 +9,9 @@ import pandas as pd
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Role
-from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.tables.table import Table, as_text
 from mdv_dash.backend.views.focus import recent
 
 CURVE_SHARES = np.arange(1, 51) / 100
@@ -83,7 +84,7 @@ def for_row(analysis: Analysis, keys: Sequence[str], row: int) -> dict[str, Stan
 
 def against_labels(analysis: Analysis, keys: Sequence[str]) -> LabelCurves:
     def make() -> LabelCurves:
-        known, truth, positive = _labels(analysis)
+        known, truth, positive = _labels(analysis.table)
         scores = {key: analysis.detect(key).scores[known] for key in keys}
         return curves(scores, truth, CURVE_SHARES, positive)
 
@@ -91,7 +92,7 @@ def against_labels(analysis: Analysis, keys: Sequence[str]) -> LabelCurves:
 
 
 def at_cutoffs(analysis: Analysis, keys: Sequence[str]) -> dict[str, Hits]:
-    known, truth, _ = _labels(analysis)
+    known, truth, _ = _labels(analysis.table)
     flags = {key: (analysis if key == "overall" else analysis.detect(key)).is_outlier[known] for key in keys}
     return {
         key: Hits(int(flag.sum()), int(truth.sum()), int((flag & truth).sum())) for key, flag in flags.items()
@@ -100,7 +101,7 @@ def at_cutoffs(analysis: Analysis, keys: Sequence[str]) -> dict[str, Hits]:
 
 def composition(analysis: Analysis, a: str, b: str) -> Composition:
     def make() -> Composition:
-        known, truth, _ = _labels(analysis)
+        known, truth, _ = _labels(analysis.table)
         return bars({key: analysis.detect(key).scores[known] for key in (a, b)}, truth, BAR_SHARES)
 
     return recent(analysis, ("composition", a, b), make)
@@ -133,30 +134,26 @@ def _found(scores: Floats, truth: Bools, tops: Floats) -> Floats:
     return np.clip((tops[:, None] - (len(scores) - high)) / (high - low), 0, 1)
 
 
-def _labels(analysis: Analysis) -> tuple[Bools, Bools, str]:
+@remembered
+def _labels(table: Table) -> tuple[Bools, Bools, str]:
     """Which rows have a label, which of those are outliers (all but the commonest label), and their name."""
 
-    def read() -> tuple[Bools, Bools, str]:
-        if not (names := analysis.table.named(Role.KNOWN)):
-            raise NotApplicable(
-                "Precision and recall need the true answers. Give a column the role of known labels."
-            )
-        codes, cells = pd.factorize(analysis.table.cells[names[0]], use_na_sentinel=False)
-        labels, merged = np.unique([as_text(cell) for cell in cells], return_inverse=True)
-        codes = merged[codes]
-        counts = np.bincount(codes)
-        if (
-            len(labels) == 2 and labels[0] == "" and counts[0] >= counts[1]
-        ):  # Outliers are ticked, others blank.
-            return np.ones(len(codes), dtype=bool), codes == 1, str(labels[1])
-        counts *= labels != ""
-        usual = counts.argmax()
-        rare = [label for label in labels if label not in ("", labels[usual])]
-        if not rare:
-            raise NotApplicable(
-                f"Known labels need two values or more, and {names[0]!r} has fewer. Choose another column."
-            )
-        known = counts[codes] > 0
-        return known, codes[known] != usual, str(rare[0]) if len(rare) == 1 else f"not {labels[usual]}"
-
-    return analysis.space.cached("known labels", read)
+    if not (names := table.named(Role.KNOWN)):
+        raise NotApplicable(
+            "Precision and recall need the true answers. Give a column the role of known labels."
+        )
+    codes, cells = pd.factorize(table.cells[names[0]], use_na_sentinel=False)
+    labels, merged = np.unique([as_text(cell) for cell in cells], return_inverse=True)
+    codes = merged[codes]
+    counts = np.bincount(codes)
+    if len(labels) == 2 and labels[0] == "" and counts[0] >= counts[1]:  # Outliers are ticked, others blank.
+        return np.ones(len(codes), dtype=bool), codes == 1, str(labels[1])
+    counts *= labels != ""
+    usual = counts.argmax()
+    rare = [label for label in labels if label not in ("", labels[usual])]
+    if not rare:
+        raise NotApplicable(
+            f"Known labels need two values or more, and {names[0]!r} has fewer. Choose another column."
+        )
+    known = counts[codes] > 0
+    return known, codes[known] != usual, str(rare[0]) if len(rare) == 1 else f"not {labels[usual]}"

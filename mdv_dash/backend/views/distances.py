@@ -87,7 +87,11 @@ def ellipses(analysis: Analysis, x_name: str, y_name: str) -> dict[str, Floats]:
     There are none unless both are measured, nor when each batch has a centre of its own.
     """
     space = analysis.space
-    if x_name == y_name or not {x_name, y_name} <= set(space.columns) or space.batches is not None:
+    if (
+        x_name == y_name
+        or not {x_name, y_name} <= set(space.columns)
+        or space.points is not space.rows.points
+    ):
         return {}
     pair = [space.columns.index(x_name), space.columns.index(y_name)]
     angles = np.linspace(0, 2 * np.pi, 91)
@@ -97,7 +101,10 @@ def ellipses(analysis: Analysis, x_name: str, y_name: str) -> dict[str, Floats]:
         fit = space.robust(method)
         variances, axes = np.linalg.eigh(fit.covariance[np.ix_(pair, pair)])
         outline = fit.location[pair] + circle * np.sqrt(np.abs(variances)) @ axes.T
-        in_units = [space.to_units(column, values) for column, values in zip(pair, outline.T, strict=True)]
+        in_units = [
+            space.rows.quantities[column].curve.back(values)
+            for column, values in zip(pair, outline.T, strict=True)
+        ]
         outlines[f"{ESTIMATORS[method]} 97.5%"] = np.column_stack(in_units)
     return outlines
 

@@ -11,6 +11,8 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain import Explanation
+from mdv_dash.backend.memo import remembered
+from mdv_dash.backend.space import Space
 
 T = TypeVar("T")
 Axes = str | tuple[str, ...]
@@ -45,28 +47,31 @@ def is_quick(analysis: Analysis, key: str) -> bool:
     """Whether a detector can be asked for inside a click. Otherwise it runs as a job, with progress."""
     rows, columns = analysis.space.points.shape
     small = rows * rows * (columns + 20) <= QUICK_WORK
-    return small or analysis.has(key) or analysis.space.holds(("refusal", key))
+    return small or analysis.has(key) or key in _refusals(analysis.space)
 
 
 def refusal(analysis: Analysis, key: str) -> str:
     """Run a detector, and say why it does not apply if it does not."""
-
-    def attempt() -> str:
+    if key not in (refusals := _refusals(analysis.space)):
         try:
             analysis.detect(key)
         except NotApplicable as reason:
-            return str(reason)
-        return ""
+            refusals[key] = str(reason)
+    return refusals.get(key, "")
 
-    return analysis.space.cached(("refusal", key), attempt)
+
+@remembered
+def _refusals(space: Space) -> dict[str, str]:
+    return {}
 
 
 def recent(analysis: Analysis, key: Hashable, make: Callable[[], T]) -> T:
     """Remember the last few views of an analysis. They are as long as the table, so not all of them."""
     settings = analysis.settings
     judgement = (settings.cutoff, tuple(settings.detector_cutoffs.items()), settings.estimator)
-    return analysis.space.cached("recent views", _memo)((key, judgement), make)
+    return _recent(analysis.space)((key, judgement), make)
 
 
-def _memo() -> Callable[[Hashable, Callable[[], T]], T]:
+@remembered
+def _recent(space: Space) -> Callable[[Hashable, Callable[[], T]], T]:
     return cached(LRUCache(RECENT_VIEWS), key=lambda key, make: key, lock=Lock())(lambda key, make: make())

@@ -10,7 +10,7 @@ SHOWN = 2_500
 
 def neighbourhood(analysis: Analysis, row: int) -> tuple[Ints, Ints]:
     """Neighbours up to the largest scale and the k at which each joins. Far ones are thinned."""
-    points, largest = analysis.space.points, int(analysis.space.mdv.scales_[-1])
+    points, largest = analysis.space.points, int(len(analysis.space) // 2)
     squared = np.zeros(len(points))
     for column, centre in zip(points.T, points[row], strict=True):
         squared += np.square(column - centre)

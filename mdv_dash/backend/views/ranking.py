@@ -9,9 +9,10 @@ import pandas as pd
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Table, as_text
-from mdv_dash.backend.views.focus import recent
+from mdv_dash.backend.views.focus import is_quick, recent
 
 Marks = Mapping[int, tuple[str, str]]
 """A reviewer's mark and note, by the row's line in the file."""
@@ -98,7 +99,7 @@ class Ranking:
             "score": scores,
             "bar": np.clip(np.arcsinh(scores / unit) / np.arcsinh(max(top / unit, 1)), 0, 1),
             "flagged": scores > detection.cutoff,
-            "mdv": analysis.detect("mdv").scores[rows],
+            "mdv": analysis.detect("mdv").scores[rows] if is_quick(analysis, "mdv") else np.nan,
             "kind": list(analysis.kinds[rows]),
             "reason": [briefs.get(row, "") for row in rows],
             "mark": [self.marks.get(line, ("", ""))[0] for line in analysis.table.lines[rows]],
@@ -118,7 +119,7 @@ class Ranking:
         """The listed row whose name is the search text, or else the first listed."""
         rows = self.rows()
         wanted = self.search.strip().lower()
-        exact = rows[self._names().iloc[rows].isin([wanted, f"row {wanted}"])]
+        exact = rows[_names(self.analysis.table).iloc[rows].isin([wanted, f"row {wanted}"])]
         return next((int(found[0]) for found in (exact, rows) if len(found)), None)
 
     def _sorted(self) -> Ints:
@@ -139,7 +140,7 @@ class Ranking:
 
     def _by_name(self) -> Ints:
         # Numbers are padded to one length, so that row 9 comes before row 10.
-        padded = self._names().str.replace(r"([0-9]+)", "0" * DIGITS + r"\1", regex=True)
+        padded = _names(self.analysis.table).str.replace(r"([0-9]+)", "0" * DIGITS + r"\1", regex=True)
         keys = padded.str.replace(rf"0*([0-9]{{{DIGITS},}})", r"\1", regex=True)
         return keys.argsort(kind="stable").to_numpy()
 
@@ -164,12 +165,6 @@ class Ranking:
     def _marked(self, *wanted: str) -> Bools:
         return np.isin(self.analysis.table.lines, lines_marked(self.marks, *wanted))
 
-    def _names(self) -> pd.Series:
-        table = self.analysis.table
-        return self.analysis.space.cached(
-            "names", lambda: pd.Series(table.row_names(np.arange(len(table))), dtype="str").str.lower()
-        )
-
     def _found(self) -> Bools | None:
         if not (text := self.search.strip().lower()):
             return None
@@ -177,7 +172,15 @@ class Ranking:
         labels = [name for role in SEARCHED for name in table.named(role)] + table.named(Role.ID)[1:]
 
         def search() -> Bools:
-            texts = [self._names(), *(table.cells[name].astype("str").str.lower() for name in labels)]
+            texts = [
+                _names(self.analysis.table),
+                *(table.cells[name].astype("str").str.lower() for name in labels),
+            ]
             return np.any([column.str.contains(text, regex=False, na=False) for column in texts], axis=0)
 
         return recent(self.analysis, ("search", text), search)
+
+
+@remembered
+def _names(table: Table) -> pd.Series:
+    return pd.Series(table.row_names(np.arange(len(table))), dtype="str").str.lower()

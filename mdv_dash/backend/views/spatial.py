@@ -9,6 +9,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.detectors import spatial
 from mdv_dash.backend.detectors.spatial import Locations, Vicinity
 from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.space import Space
 from mdv_dash.backend.views.focus import recent
 from mdv_dash.backend.wording import number
@@ -53,7 +54,7 @@ def reading(analysis: Analysis, row: int) -> str:
     if not len(near):
         return "This row has no coordinates, so it has no neighbouring places."
     excess = space.points[row] - np.median(space.points[near], axis=0)
-    z = excess / space.cached("usual excess", lambda: _usual_excess(space))
+    z = excess / _usual_excess(space)
     comparable = ~space.blank[row] & ~space.blank[near].all(axis=0)
     if not comparable.any():
         return "This row has no measurement to compare with the places around it."
@@ -82,7 +83,7 @@ def variogram(analysis: Analysis, column: str, row: int) -> Variogram:
     _place(analysis, column)
     near = Vicinity.of(analysis.space)
     own = neighbours_of(analysis, row)[:OWN_PAIRS]
-    pairs = np.r_[analysis.space.cached("pairs", lambda: _pairs(near)), np.c_[np.full(len(own), row), own]]
+    pairs = np.r_[_pairs(near), np.c_[np.full(len(own), row), own]]
     values = analysis.table.numbers(column)
     first, second = np.unique(np.sort(pairs[~np.isnan(values[pairs]).any(axis=1)]), axis=0).T
     difference = np.clip(values[first] / 2 - values[second] / 2, -1e150, 1e150)
@@ -95,6 +96,7 @@ def _place(analysis: Analysis, column: str) -> int:
     return analysis.space.columns.index(column)
 
 
+@remembered
 def _usual_excess(space: Space) -> Floats:
     """By how much a row usually differs from its neighbours in each column, judged on a sample."""
     near = Vicinity.of(space)
@@ -103,6 +105,7 @@ def _usual_excess(space: Space) -> Floats:
     return spatial.robust_spread(space.points[near.rows[some]] - around)
 
 
+@remembered
 def _pairs(near: Vicinity) -> Ints:
     """Every pair in a small table. In a larger one, half are neighbours: close pairs are what matters."""
     n, k = near.neighbours.shape

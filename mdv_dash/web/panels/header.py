@@ -1,16 +1,13 @@
 """The top of the workspace: the file, the exports, and the summary of what was found."""
 
-from dataclasses import replace
-
-from dash import Input, Output, html
+from dash import Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Key, Page, View
-from mdv_dash.web.panels import export, job
+from mdv_dash.web.panels import export
 from mdv_dash.web.parts import attributes, button
-from mdv_dash.workspace.changes import merged
 from mdv_dash.workspace.record import Record
 
 GROUPS_OFFERED = 3
@@ -47,23 +44,11 @@ def register(page: Page) -> None:
     def summarise(view: View) -> list[Component]:
         return _summary(view.analysis)
 
-    @page.callback(Input("use-log", "n_clicks"), initial=False)
-    def use_log_scale(view: View, _: int) -> None:
-        seen = view.analysis.settings
-        mine = replace(seen, log=(*seen.log, *_unlogged(view.analysis)))
-        job.open_after(view.id, view.workspace.revise(view.id, lambda now: merged(seen, mine, now)))
-
-
-def _unlogged(analysis: Analysis) -> list[str]:
-    return [name for name in analysis.space.skewed if name not in analysis.settings.log]
-
 
 def _offers(record: Record, analysis: Analysis) -> list[Component]:
-    skewed, notes = _unlogged(analysis), analysis.notes
-    log = f"Use a log scale for {count(len(skewed), 'skewed column')}"
+    notes = analysis.notes
     assumed = count(len(notes), "assumption")
     return [
-        button(log, "use-log", "quiet", hidden=not skewed, title=", ".join(skewed)),
         button(assumed, kind="quiet", hidden=not notes, title="\n".join(notes), data_settings=record.id),
     ]
 

@@ -81,7 +81,7 @@ def register(page: Page) -> None:
             return []
         if not len(rows := plane.selected(lasso["outlines"])):
             return []
-        found = difference(view.analysis, rows)
+        found = difference(view.analysis.judgement, rows)
         words = html.Div(
             [
                 html.P([html.Strong(f"{count(len(rows), 'row')}. "), found.text]),

@@ -28,7 +28,7 @@ def layout(analysis: Analysis) -> list[Component]:
         button("›", kind="step", data_step=1, aria_label="Next row", title="Next row (→)"),
     ]
     sentence = html.P(id="row-reason", **attributes(aria_live="polite"))
-    scales = len(analysis.space.mdv.scales_)
+    scales = min(len(analysis.table), 800) // 4
     tools: dict[str, list[Component]] = {
         "volume": [
             button(
@@ -72,7 +72,7 @@ def register(page: Page) -> None:
     @page.callback(Output("row-score", "children"), on=[Key.SHOWN, Key.SCORED], initial=False)
     def show_score(view: View) -> str:
         key, row = view.ranked_by, view.focus.row
-        key = "mdv" if (key, view.analysis.settings.cutoff) == ("overall", "paper") else key
+        key = view.analysis.judged_by if key == "overall" else key
         detection = view.analysis.detect(key)
         title, flagged = DETECTORS[key].title, detection.is_outlier[row]
         figures = f"{short(detection.scores[row])}, cutoff {short(detection.cutoff)}"

@@ -42,7 +42,7 @@ def register(page: Page) -> None:
             return "", ""
         detection = analysis.detect(key)
         flagged = detection.is_outlier
-        if key == "overall" and analysis.settings.cutoff == "paper":
+        if key == "overall" != analysis.judged_by:
             return _shown(detection), "Not in use: the verdict follows the paper's rule, MDV above 3."
         return (
             _shown(detection),

@@ -34,10 +34,9 @@ def form(
         html.Ul([html.Li(note) for note in notes or ["Nothing."] if note]),
     ]
     if table is not None:
-        skewed = analysis.space.skewed if analysis else []
         data += [
             html.H3("Columns"),
-            _columns(table, now, settings, skewed),
+            _columns(table, now, settings),
             html.H3("First rows"),
             _preview(table),
         ]
@@ -88,14 +87,14 @@ def _groupings(table: Table) -> list[str]:
     ]
 
 
-def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str]) -> AgGrid:
+def _columns(table: Table, now: Settings, settings: Settings) -> AgGrid:
     rows = [
         {"name": name, "role": settings.roles.get(name, column.role), "log": name in settings.log}
         | {
             "missing": codes_entry(settings.missing.get(name)),
             "range": range_entry(settings.ranges.get(name)),
         }
-        | {"was": now.roles.get(name, column.role), "remarks": _remarks(column, name in skewed)}
+        | {"was": now.roles.get(name, column.role), "remarks": _remarks(column)}
         for name, column in table.columns.items()
     ]
     role = {
@@ -115,9 +114,8 @@ def _columns(table: Table, now: Settings, settings: Settings, skewed: list[str])
     return _grid({"grid": "columns"}, columns, rows, singleClickEdit=True, stopEditingWhenCellsLoseFocus=True)
 
 
-def _remarks(column: Column, skewed: bool) -> str:
-    remarks = ["strongly skewed: try the log scale"] if skewed else []
-    remarks += [f"{times:,} × “{text}”" for text, times in list(column.unreadable.items())[:3]]
+def _remarks(column: Column) -> str:
+    remarks = [f"{times:,} × “{text}”" for text, times in list(column.unreadable.items())[:3]]
     remarks += [
         f"{times:,} {what}"
         for times, what in ((column.missing, "blank"), (column.infinite, "infinite"))

@@ -1,0 +1,92 @@
+"""A value far outside what its column usually holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail
+from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, time_coordinate, typical_cells
+from mdv_dash.backend.checks.tail import Tail
+from mdv_dash.backend.prepare.rows import At, Rows
+from mdv_dash.backend.prepare.spread import evenly
+from mdv_dash.backend.settings import Settings
+
+EXPECTED = 2.5
+"""A cell within so many standard deviations of what its context predicts is vouched for."""
+
+
+@dataclass(frozen=True)
+class Column:
+    centre: float
+    tail: Tail
+
+    @classmethod
+    def fit(cls, rows: Rows, column: int) -> Self | None:
+        z = rows.z[rows.sample, column]
+        used = ~np.isnan(z) & (rows.values[rows.sample, column] != rows.quantities[column].curve.heap)
+        if np.count_nonzero(used) < 5:
+            used = ~np.isnan(z)
+        if not used.any():
+            return None
+        centre = float(np.median(z[used]))
+        return cls(centre, fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used))
+
+    def guess(self, rows: Rows, column: int, at: At) -> Guess:
+        z, curve = rows.z[at, column], rows.quantities[column].curve
+        if np.isnan(curve.heap):
+            return Guess(np.broadcast_to(self.centre, len(z)), np.broadcast_to(1.0, len(z)))
+        # Anything from the heap to the middle of the other values is just what the column holds.
+        return Guess(
+            z.clip(*sorted([self.centre, float(curve.forward(np.array(curve.heap)))])), np.ones(len(z))
+        )
+
+
+def vouched(rows: Rows, earlier: Mapping[Check, Evidence]) -> np.ndarray | None:
+    """(n, quantities): the cells that are just what their group, their series or their place has."""
+    found = [
+        np.abs(e.cells) < EXPECTED for check, e in earlier.items() if check.vouches and e.cells is not None
+    ]
+    return np.logical_or.reduce(found) if found else None
+
+
+@dataclass(frozen=True, eq=False)
+class Extreme(CellCheck):
+    kind = "extreme value"
+    rank = 30
+
+    @classmethod
+    def fit(cls, rows: Rows, settings: Settings) -> Self | None:
+        return cls(witnesses) if (witnesses := each_column(Column.fit, rows)) else None
+
+    def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
+        evidence = super().test(rows, earlier)
+        if (excused := vouched(rows, earlier)) is None:
+            return evidence
+        assert evidence.cells is not None
+        return self.weigh(rows, np.where(excused, evidence.cells.clip(-EXPECTED, EXPECTED), evidence.cells))
+
+    def cells(self, rows: Rows, column: int, at: Ints) -> list[Cell]:
+        return [typical_cells(rows, row, [column], True)[0] for row in at]
+
+    def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
+        usual = rows.quantities[column].say_range(cell.low, cell.high)
+        return f"it is {usual}", "high" if cell.deviation > 0 else "low", []
+
+    def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
+        return "", companion(rows, column, at)
+
+
+def companion(rows: Rows, column: int, at: Ints) -> Coordinate:
+    """Something to draw a column against: the one that moves most with it, else time, else the row."""
+    if rows.width < 2:
+        return time_coordinate(rows, at) if rows.timing else Coordinate("Row", at + 1.0)
+    z: Floats = np.nan_to_num(rows.z[evenly(rows.sample, 500)]).clip(-3, 3)
+    z = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-9)
+    link = np.abs(z[:, column] @ z[:, : rows.width]) + 1
+    link[np.isnan(rows.z[at[0], : rows.width])] = 0
+    link[column : column + 1] = -1
+    other = int(link.argmax())
+    return Coordinate(rows.quantities[other].name, rows.values[at, other], other)

@@ -1,0 +1,183 @@
+"""A category that the rest of its row contradicts. A level that is merely rare is no finding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.blocks import run_blocks, spans
+from mdv_dash.backend.checks.check import (
+    Check,
+    Evidence,
+    Picture,
+    Reason,
+    category_coordinate,
+    feature_coordinate,
+)
+from mdv_dash.backend.checks.forest import Forest
+from mdv_dash.backend.knob import K
+from mdv_dash.backend.prepare.rows import At, Rows
+from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.wording import listed, quoted
+
+FEWEST = 8
+"""The rows that a level needs before anything is expected of it."""
+CLEAR = K("CLEAR", 8)
+"""A row is flagged if its level gets so many times fewer votes than nearly all rows of that level get."""
+MOST_CATEGORIES = 40
+
+
+@dataclass(frozen=True)
+class Votes:
+    """The levels of the fitted rows that are most like a row."""
+
+    forest: Forest
+    starts: Ints
+    voters: Ints
+    """The levels of the rows in each leaf, leaf after leaf."""
+    usual: Floats
+    """For each level, the share of votes that nearly all its rows get."""
+    clear: float = CLEAR
+
+    @classmethod
+    def fit(cls, rows: Rows, category: int) -> Self | None:
+        levels, count = rows.levels[rows.sample, category], len(rows.categories[category].counts)
+        counts = np.bincount(levels[levels >= 0], minlength=count)
+        if np.count_nonzero(counts >= FEWEST) < 2 or counts[counts >= FEWEST].sum() < counts.sum() / 2:
+            return None
+        features, known = _features(rows, category, rows.sample), levels >= 0
+        forest = Forest.fit(features, np.where(known, levels, np.nan), int(K("CLEAF", 2)), classes=True)
+        leaves = forest.leaves(features[known])
+        voters = np.repeat(levels[known], leaves.shape[1])[np.argsort(leaves.ravel(), kind="stable")]
+        starts = np.r_[0, np.cumsum(np.bincount(leaves.ravel(), minlength=len(forest.cut)))].astype(np.int32)
+        fitted = cls(forest, starts, voters.astype(np.int16), np.zeros(count))
+        own = pd.Series(fitted.count(rows, category, rows.sample)[0][known]).groupby(levels[known])
+        usual = own.quantile(K("CQ", 0.15)).reindex(range(count)).to_numpy()
+        usual = np.where(counts >= FEWEST, usual, 0)
+        # Exceptions that are common are how the table is, so only rows beyond them count.
+        ratios = usual[levels[known]] / (own.obj.to_numpy() + _unheard(rows))
+        clear = max(
+            CLEAR * len(rows.categories) ** K("MULT", 0.0),
+            K("BEYOND", 1.5) * np.sort(ratios)[-int(K("LEXC", 0.025) * len(ratios)) - 4],
+        )
+        return (
+            replace(fitted, usual=usual, clear=float(clear)) if usual.max() > clear * _unheard(rows) else None
+        )
+
+    def count(self, rows: Rows, category: int, at: At) -> tuple[Floats, Ints, Floats]:
+        """The share of votes for each row's own level, the level with the most, and its share."""
+        seats = rows.seats[at]
+        leaves = self.forest.leaves(_features(rows, category, at), seats)
+        return _count(
+            leaves, self.starts, self.voters, rows.levels[at, category], seats >= 0, len(self.usual)
+        )
+
+    def strength(self, rows: Rows, category: int, at: At) -> Floats:
+        levels = rows.levels[at, category]
+        usual = np.r_[self.usual, 0][np.where(levels < len(self.usual), levels, -1)]
+        own, _, most = self.count(rows, category, at)
+        return (
+            rows.cutoff
+            + np.log(usual * (most > K("MOST", 0.3)) / (self.clear * (own + _unheard(rows))) + 1e-9)
+            - K("LSIZE", 0.5) * max(rows.cutoff - 4, 0)
+        )
+
+
+def _unheard(rows: Rows) -> float:
+    """A share of votes too small to tell from none."""
+    return K("EPS", 0.01)
+
+
+def _features(rows: Rows, category: int, at: At) -> Floats:
+    features = rows.features(at)
+    features[:, len(rows.quantities) + category] = 0
+    return features
+
+
+@njit(nogil=True, cache=True)
+def _count(
+    leaves: Ints, starts: Ints, voters: Ints, own: Ints, fitted: np.ndarray, count: int
+) -> tuple[Floats, Ints, Floats]:
+    mine, winner, most = np.zeros(len(own)), np.zeros(len(own), np.int32), np.zeros(len(own))
+    votes = np.zeros(count)
+    for row in range(len(own)):
+        if not 0 <= own[row] < count:
+            continue
+        votes[:] = 0
+        for leaf in leaves[row]:
+            weight = 1 / max(starts[leaf + 1] - starts[leaf] - fitted[row], 1) / leaves.shape[1]
+            for level in voters[starts[leaf] : starts[leaf + 1]]:
+                votes[level] += weight
+            votes[own[row]] -= weight * fitted[row]
+        mine[row], winner[row], most[row] = max(votes[own[row]], 0), votes.argmax(), votes.max()
+    return mine, winner, most
+
+
+@dataclass(frozen=True, eq=False)
+class Level(Check):
+    kind = "wrong category"
+    rank = 60
+    votes: dict[int, Votes]
+
+    @classmethod
+    def fit(cls, rows: Rows, settings: Settings) -> Self | None:
+        tasks = [
+            (rows, c)
+            for c in range(min(len(rows.categories), MOST_CATEGORIES) * (len(rows.feature_names) > 1))
+        ]
+        votes = {category: found for category, found in enumerate(run_blocks(Votes.fit, tasks)) if found}
+        return cls(votes) if votes else None
+
+    def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
+        evidence = Evidence.none(rows)
+        tasks = [
+            (votes, rows, c, slice(*span))
+            for c, votes in self.votes.items()
+            for span in spans(len(rows), 32_768)
+        ]
+        for (*_, category, at), strength in zip(tasks, run_blocks(Votes.strength, tasks), strict=True):
+            evidence.add(np.arange(at.start, at.stop), strength, category)
+        return evidence
+
+    def witnesses(self, rows: Rows, category: int) -> list[str]:
+        importance = self.votes[category].forest.importance
+        ranked = np.argsort(-importance, kind="stable")[:3]
+        return list(
+            dict.fromkeys(rows.feature_names[c] for c in ranked if importance[c] > 0.3 * importance.max())
+        )
+
+    def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
+        found = {}
+        for category in set(evidence.subject[at].tolist()):
+            own, (name, levels, _) = (
+                at[evidence.subject[at] == category],
+                vars(rows.categories[category]).values(),
+            )
+            names = self.witnesses(rows, category)
+            for row, _, winner, share in zip(
+                own.tolist(), *self.votes[category].count(rows, category, own), strict=True
+            ):
+                level, given = (
+                    quoted(rows.level(row, category)),
+                    listed([rows.say_cell(row, other) for other in names]),
+                )
+                usual = f"{'nearly always' if share > 0.9 else 'mostly' if share > 0.5 else 'often'} have {quoted(levels[winner])}"
+                text = f"{name} is {level}; rows like it, with {given}, {usual} and hardly ever {level}."
+                correction = {name: levels[winner]} if share > 0.9 else {}
+                found[row] = Reason(
+                    text,
+                    f"{name} does not fit",
+                    [name, *names],
+                    f"a {name} that the other columns contradict",
+                    correction=correction,
+                )
+        return [found[row] for row in at.tolist()]
+
+    def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
+        name, witness = rows.categories[subject].name, self.witnesses(rows, subject)[0]
+        x, y = feature_coordinate(rows, witness, at), category_coordinate(rows, subject, at)
+        return Picture(f"{name}, against {witness}", {}, x, y)

@@ -1,0 +1,106 @@
+"""A sensor that repeats one reading for longer than chance would."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri_exp
+
+from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.checks.cell import each_column
+from mdv_dash.backend.checks.check import (
+    Check,
+    Evidence,
+    Picture,
+    Reason,
+    quantity_coordinate,
+    time_coordinate,
+)
+from mdv_dash.backend.knob import K
+from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.settings import Settings
+
+SHORTEST = 6
+
+
+def _runs(rows: Rows, column: int) -> tuple[Ints, Ints, Ints]:
+    """A column's readings in order, and where each run of one value starts and how long it is."""
+    order, ids = rows.readings(column)
+    starts = np.flatnonzero(
+        np.r_[True, (np.diff(rows.values[order, column]) != 0) | (np.diff(ids) != 0)][: len(order)]
+    )
+    return order, starts, np.diff(starts, append=len(order))
+
+
+def _usual_repeats(rows: Rows, column: int) -> float | None:
+    """The chance that a run goes on, if the column is one that keeps moving."""
+    lengths = np.sort(_runs(rows, column)[2])
+    if len(lengths) < 30 or lengths[len(lengths) // 2] > 1:
+        return None
+    # Runs that have begun to last often last long, so the longest tenth of them tell best.
+    long = lengths[: len(lengths) - 1 - len(lengths) // 500]
+    long = long[long > 1] - 2
+    return float(max((long.sum() + 1) / (long.sum() + len(long) + 3), 1 - len(lengths) / lengths.sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Stuck(Check):
+    kind = "stuck reading"
+    rank = 35
+    repeats: dict[int, float]
+
+    @classmethod
+    def fit(cls, rows: Rows, settings: Settings) -> Self | None:
+        return cls(repeats) if rows.has_series and (repeats := each_column(_usual_repeats, rows)) else None
+
+    def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
+        evidence = Evidence.none(rows)
+        for column, repeat in self.repeats.items():
+            order, starts, lengths = _runs(rows, column)
+            values, (least, *_, most) = rows.values[order[starts], column], rows.quantities[column].marks
+            _, same, returns = np.unique(values, return_inverse=True, return_counts=True)
+            # A reading may rest at a floor or a ceiling, or at a value that it keeps coming back to.
+            rests = (
+                (returns[same] > max(3, 0.05 * len(starts)))
+                | (values == 0)
+                | (values <= least) & (returns[same] > 2)
+                | (values >= most) & (returns[same] > 2)
+            )
+            chance = (lengths - 2) * np.log(repeat) * K("STUCK", 0.5) + np.log(len(self.repeats) * lengths)
+            strength = np.where((lengths >= SHORTEST) & ~rests, -ndtri_exp(np.minimum(chance, -0.7)), 0)
+            evidence.add(order, np.repeat(strength, lengths), column)
+        return evidence
+
+    def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
+        assert rows.time is not None
+        runs, found = {column: _runs(rows, column) for column in set(evidence.subject[at].tolist())}, []
+        places = {
+            column: np.argsort(np.r_[order, np.setdiff1d(np.arange(len(rows)), order)])
+            for column, (order, *_) in runs.items()
+        }
+        for row, column in zip(at.tolist(), evidence.subject[at].tolist(), strict=True):
+            order, starts, lengths = runs[column]
+            run, name = (
+                np.searchsorted(starts, places[column][row], "right") - 1,
+                rows.quantities[column].name,
+            )
+            first, last = map(rows.say_time, rows.time[order[[starts[run], starts[run] + lengths[run] - 1]]])
+            text = (
+                f"{name} stays at {rows.say(row, column)} for {lengths[run]:,} readings in a row, from {first} to {last}; "
+                f"{rows.in_series(row)}it otherwise keeps moving."
+            )
+            found.append(Reason(text, f"{name} stuck", [name], f"{name} stuck at one value", is_error=True))
+        return found
+
+    def peers(self, rows: Rows, row: int, subject: int) -> Ints | None:
+        return rows.stretch(row, subject, 400)
+
+    def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
+        order, _, lengths = _runs(rows, subject)
+        held = np.zeros(len(rows))
+        held[order] = np.repeat(lengths, lengths)
+        title = f"{rows.quantities[subject].name}: for how many readings it stays the same"
+        return Picture(
+            title, {title: held[at]}, time_coordinate(rows, at), quantity_coordinate(rows, subject, at)
+        )

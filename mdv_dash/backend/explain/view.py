@@ -1,0 +1,73 @@
+"""The view of a row's reason: the coordinates and the rows in which the map and the three plots are drawn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.checks.check import Picture
+from mdv_dash.backend.judgement import Judgement
+from mdv_dash.backend.prepare.spread import evenly
+from mdv_dash.backend.space import Space
+
+MEASURED = 800
+"""The rows that MDV sees in a click."""
+DRAWN = 2000
+"""The rows on the map, besides up to `FLAGGED` flagged ones."""
+FLAGGED = 500
+ALL_COLUMNS = "all columns"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    key: str
+    """Equal for the views of one analysis that place the same rows alike."""
+    rows: Ints
+    """Ascending. Those from `len(table)` on are the history that new rows are judged against."""
+    picture: Picture
+    """Of `rows`."""
+    measured: Bools
+    """Those of `rows` that MDV and the distances see: a fair sample, the row itself and its group."""
+    ordinary: Bools
+
+    @property
+    def title(self) -> str:
+        return self.picture.title
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """The coordinates of the `measured` rows, indexed by position. No columns if the reason is not numeric."""
+        return pd.DataFrame(
+            {name: values[self.measured] for name, values in self.picture.points.items()},
+            self.rows[self.measured],
+        )
+
+
+def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False) -> View:
+    """Without a reason, or with `all_columns`, it is the view of all columns."""
+    rows, found = judged.rows, None if all_columns else judged.check_of(row)
+    flagged = np.zeros(len(rows), bool)
+    flagged[: len(judged.table)] = judged.is_outlier
+    peers = found[0].peers(rows, row, found[1]) if found else None
+    among = rows.sample if peers is None else peers
+    among = np.r_[among, np.arange(rows.new)] if peers is None else among
+    members = judged.members(row)
+    # A group counts in full, so that its jump is at twice its size, unless that would fill the view.
+    own = np.r_[row, members if len(among) <= MEASURED else evenly(members, MEASURED // 16)]
+    fair = np.union1d(
+        evenly(among if len(among) <= MEASURED else among[~np.isin(among, members)], MEASURED), own
+    )
+    marked = np.flatnonzero(flagged) if peers is None else peers[flagged[peers]]
+    at = np.unique(np.r_[fair, evenly(among, DRAWN), evenly(marked, FLAGGED)])
+    if found:
+        picture = found[0].picture(rows, row, found[1], at)
+    else:
+        at = at[~rows.empty[at] | (at == row)]
+        picture = Picture(ALL_COLUMNS, dict(zip(space.columns, space.points[at].T, strict=True)))
+    coordinates: list[Floats] = [np.zeros(len(at)), *picture.points.values()]
+    measured = np.isin(at, fair) & np.isfinite(np.sum(coordinates, axis=0))
+    return View(
+        f"{picture.title} {hash((at.tobytes(), measured.tobytes()))}", at, picture, measured, ~flagged[at]
+    )

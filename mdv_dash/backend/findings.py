@@ -1,0 +1,167 @@
+"""Flagged rows in, causes out: a short list that a person can read to the end."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.checks.check import Reason
+from mdv_dash.backend.explain.difference import shared_labels
+from mdv_dash.backend.explain.reasons import evidenced
+from mdv_dash.backend.judgement import Judgement
+from mdv_dash.backend.verdict import NONE
+from mdv_dash.backend.wording import count, listed
+
+ERROR, RARE, REMARK = "probable error", "rare", "remark"
+SHORT = 10
+"""A longer list is shortened by joining what is least urgent. Errors with a known cause stay apart."""
+REMARKS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Rows that share a cause."""
+
+    rows: Ints = field(repr=False)
+    """Their positions, the clearest first."""
+    text: str
+    brief: str
+    sort: str
+    """"probable error"; "rare", which may well be true; or "remark", whose rows are not flagged for it."""
+    kind: str
+    columns: list[str]
+
+
+def find(judged: Judgement) -> list[Finding]:
+    """Probable errors, then rare rows, each by their highest score; then remarks."""
+    flagged = np.flatnonzero(judged.is_outlier)
+    flagged = flagged[np.argsort(-judged.verdict.scores[flagged], kind="stable")]
+    unexplained = judged.verdict.check[flagged] == NONE
+    reasons, episodes = evidenced(judged, flagged[~unexplained]), _episodes(judged)
+    remarks = _remarks(judged)
+    if unexplained.any():
+        text = f"{_have(flagged[unexplained])} a score above {judged.chosen}, and no other evidence."
+        remarks.insert(
+            0,
+            Finding(
+                flagged[unexplained],
+                text,
+                f"above {judged.chosen}",
+                RARE,
+                judged.kinds[flagged[unexplained][0]],
+                [],
+            ),
+        )
+    room = SHORT - len(remarks)
+    for detail in (2, 1, 0):
+        causes: dict[Hashable, list[int]] = defaultdict(list)
+        for row in flagged[~unexplained].tolist():
+            causes[_cause(judged, row, reasons[row], episodes.get(row), detail)].append(row)
+        if len(causes) <= room:
+            break
+    found = sorted(
+        (_finding(judged, np.array(rows), reasons) for rows in causes.values()), key=lambda f: f.sort != ERROR
+    )
+    spare = [f for f in found[room - 1 :] if len(found) > room and f.sort != ERROR]
+    if len(spare) > 1:
+        rows, columns = (
+            np.concatenate([f.rows for f in spare]),
+            list(dict.fromkeys(name for f in spare for name in f.columns[:1])),
+        )
+        text = f"{len(rows):,} more rows are rare, each in a way of its own, in {listed(columns)}."
+        found[-len(spare) :] = [Finding(rows, text, "other rare rows", RARE, spare[0].kind, columns)]
+    return found + remarks
+
+
+def _cause(judged: Judgement, row: int, reason: Reason, episode: int | None, detail: int) -> Hashable:
+    """Equal for rows of one finding. With less `detail`, more rows share one."""
+    if reason.correction and reason.cells:
+        return reason.cause
+    if judged.group_of[row] >= 0:
+        return "group", judged.group_of[row]
+    if episode is not None and detail == 2 and not reason.correction:
+        return "episode", episode
+    return reason.cause if detail or not reason.columns else (reason.is_error, reason.columns[0])
+
+
+def _episodes(judged: Judgement) -> dict[int, int]:
+    """The flagged rows that follow each other in a series, each with the number of its run."""
+    if not judged.rows.has_series:
+        return {}
+    order, ids = judged.rows.series
+    places = np.flatnonzero(
+        np.r_[judged.is_outlier, np.zeros(len(judged.rows) - len(judged.table), bool)][order]
+    )
+    runs = np.cumsum(np.r_[True, (np.diff(places) > 1) | (np.diff(ids[places]) != 0)][: len(places)])
+    long = np.bincount(runs)[runs] > 1
+    return dict(zip(order[places[long]].tolist(), runs[long].tolist(), strict=True))
+
+
+def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Finding:
+    first, own = reasons[rows[0]], [reasons[row] for row in rows]
+    sort, kind = (
+        ERROR if 2 * sum(reason.is_error for reason in own) >= len(own) else RARE,
+        judged.kinds[rows[0]],
+    )
+    columns = list(dict.fromkeys(name for reason in own for name in reason.columns[:1]))
+    if len(rows) == 1:
+        return Finding(
+            rows, f"{judged.table.row_names(rows)[0]}: {first.text}", first.brief, sort, kind, first.columns
+        )
+    alike = all(reason.cause == first.cause for reason in own)
+    cause = first.cause if alike else f"unusual values of {listed(columns)}"
+    sentences = [f"{_have(rows)} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
+    return Finding(
+        rows,
+        " ".join(filter(None, sentences)),
+        cause,
+        sort,
+        kind,
+        first.columns if alike and len(columns) == 1 else columns,
+    )
+
+
+def _have(rows: Ints) -> str:
+    return f"{count(len(rows), 'row')} {'has' if len(rows) == 1 else 'have'}"
+
+
+def _when(judged: Judgement, rows: Ints) -> str:
+    """The stretch of time that the rows keep to, if chance would scatter them more widely."""
+    time = judged.rows.time
+    if time is None or np.isnan(time[rows]).any():
+        return ""
+    first, last = time[rows].min(), time[rows].max()
+    share = np.mean((time[: len(judged.table)] >= first) & (time[: len(judged.table)] <= last))
+    if len(rows) * share ** (len(rows) - 1) > 0.02:
+        return ""
+    say = judged.rows.say_time
+    return f", all at {say(first)}" if first == last else f", from {say(first)} to {say(last)}"
+
+
+def _remarks(judged: Judgement) -> list[Finding]:
+    remarks = [
+        remark
+        for check, evidence in judged.evidence.items()
+        for remark in check.remarks(judged.rows, evidence)
+    ]
+    own = [(remark, rows) for remark in remarks if len(rows := remark.rows[remark.rows < len(judged.table)])]
+    found = [Finding(rows, remark.text, remark.brief, REMARK, REMARK, remark.columns) for remark, rows in own]
+    if len(found) > REMARKS:
+        rest = found[REMARKS - 1 :]
+        text = " ".join(finding.text for finding in rest[:3]) + (
+            f" There are {len(rest) - 3:,} more like these." if rest[3:] else ""
+        )
+        columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
+        found[REMARKS - 1 :] = [
+            Finding(
+                np.unique(np.concatenate([f.rows for f in rest])),
+                text,
+                f"{len(rest):,} more remarks",
+                REMARK,
+                REMARK,
+                columns,
+            )
+        ]
+    return found

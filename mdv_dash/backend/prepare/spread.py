@@ -1,0 +1,46 @@
+"""The one meaning of "spread", of "typically" and of an even sample."""
+
+import numpy as np
+
+from mdv_dash.backend.arrays import Floats, Ints
+
+NORMAL_RANGE = 3.2897
+"""The width of the middle 90% of a normal distribution, in standard deviations."""
+
+
+def quantiles(ordered: Floats, shares: Floats | list[float]) -> Floats:
+    """Of values in ascending order. Far quicker than `np.quantile` on the many short columns of a fit."""
+    places = (np.asarray(shares) * (len(ordered) + 1 / 3) - 2 / 3).clip(0, len(ordered) - 1)
+    below = places.astype(int)
+    above = np.minimum(below + 1, len(ordered) - 1)
+    return ordered[below] + (places - below) * (ordered[above] - ordered[below])
+
+
+def centre_and_spread(values: Floats) -> tuple[float, float]:
+    """The median, and the standard deviation that bell-shaped values with this middle 90% would have."""
+    low, centre, high = quantiles(np.sort(values), [0.05, 0.5, 0.95])
+    if high > low:
+        return float(centre), float(high - low) / NORMAL_RANGE
+    # Nearly always one value: the usual step away from it is all the scale there is.
+    steps = np.abs(values[values != centre] - centre)
+    return float(centre), float(np.median(steps)) if len(steps) else 0.0
+
+
+def typical(values: Floats) -> Floats:
+    """The ends of the range that holds nine in ten, and the median between: all values that occur."""
+    known = np.sort(values[~np.isnan(values)])
+    return (
+        known[np.rint(np.array([0.05, 0.5, 0.95]) * (len(known) - 1)).astype(int)]
+        if len(known)
+        else values[[0] * 3]
+    )
+
+
+def evenly(rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of the rows, at even steps. In canonical order this is a stratified sample."""
+    return rows if len(rows) <= count else rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
+
+
+def blur(places: Ints) -> Floats:
+    """Evenly scattered offsets within half a step, which turn rounded values back into smooth ones."""
+    return (places * 0.6180339887498949 + 0.5) % 1 - 0.5

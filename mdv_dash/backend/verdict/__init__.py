@@ -1,1 +1,0 @@
-"""Which rows are unusual: populations, the overall score, its cutoff and small groups."""
