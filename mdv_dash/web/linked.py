@@ -43,7 +43,7 @@ def nearest(focus: Focus, click: dict[str, Any]) -> int | None:
 def register(page: Page) -> None:
     @page.callback(
         Output("rings", "data"),
-        on=[Key.SHOWN, Key.AIM, Key.SCORED, Key.TAB, Key.AGAINST, Key.COLUMN, Key.JUDGED],
+        on=[Key.SHOWN, Key.AIM, Key.SCORED, Key.TAB, Key.AGAINST, Key.COLUMN, Key.JUDGED, Key.FINDING],
         initial=False,
     )
     def place_rings(view: View) -> dict[str, Any]:
@@ -66,7 +66,9 @@ def register(page: Page) -> None:
 
 def _company(focus: Focus, name: str) -> Any:
     """Rows marked along with the selected one: its spatial neighbours, or the rest of its group."""
-    if name in RINGED["spatial"]:
+    if focus.finding is None and name in RINGED["spatial"]:
         return spatial.neighbours_of(focus.analysis, focus.row)
-    members = np.asarray(focus.why.members)
+    members = np.asarray(
+        focus.why.members if focus.finding is None else focus.analysis.findings[focus.finding].rows
+    )
     return members[:: len(members) // MEMBERS_MARKED + 1] if len(members) > 1 else []

@@ -41,6 +41,12 @@ class Key(StrEnum):
     """The second detector in Compare."""
     COLUMN = auto()
     """The measurement in Spatial."""
+    FINDING = auto()
+    """The selected finding's place in `analysis.findings`, or `None`."""
+    ALL_COLUMNS = auto()
+    """Whether the plots are drawn on all columns, not in the view of the row's reason."""
+    SERIES = auto()
+    """The measurement in Timeline, or `None` for that of the row's reason."""
 
 
 def stores(initial: Mapping[Key, Any]) -> list[dcc.Store]:
@@ -97,10 +103,17 @@ class View:
 
     @property
     def focus(self) -> Focus:
-        axes = self[Key.AIM]["axes"] if self[Key.AIM] else "components"
-        axes = axes if isinstance(axes, str) else tuple(axes)
+        axes = self[Key.AIM]["axes"] if self[Key.AIM] else Focus.axes
         return Focus(
-            self.analysis, self[Key.ROW], self[Key.SCORED], axes, self[Key.AGAINST], self[Key.COLUMN]
+            self.analysis,
+            self[Key.ROW],
+            self[Key.SCORED],
+            axes if isinstance(axes, str) else tuple(axes),
+            self[Key.AGAINST],
+            self[Key.COLUMN],
+            self[Key.FINDING],
+            bool(self[Key.ALL_COLUMNS]),
+            self[Key.SERIES],
         )
 
     @property

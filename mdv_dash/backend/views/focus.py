@@ -32,6 +32,12 @@ class Focus:
     """The detector that `score_by` is compared with."""
     column: str | None = None
     """The measurement in the Moran scatterplot and the variogram cloud."""
+    finding: int | None = None
+    """The selected finding's place in `analysis.findings`. Its rows are lit in every scatter plot."""
+    all_columns: bool = False
+    """Draw the map and the three plots on all columns, not in the view of the row's reason."""
+    series: str | None = None
+    """The measurement in the timeline. By default, that of the row's reason."""
 
     @property
     def detectors(self) -> list[str]:
