@@ -23,7 +23,7 @@ _REASONS_AT_ONCE = 200
 
 
 Changes = Mapping[tuple[int, str], object]
-"""Values to write in place of cells, by the row's position among the analysed ones and the column."""
+"""Values to write in place of cells, by row position and column. Set-aside rows follow the analysed ones."""
 
 
 def annotate(
@@ -48,7 +48,7 @@ def annotate(
     changed: dict[str, dict[int, object]] = defaultdict(dict)
     marked: dict[str, list[int]] = defaultdict(list)
     for (row, name), value in changes.items():
-        changed[name][range(len(table))[row]] = value
+        changed[name][range(len(table) if row < 0 else len(lines))[row]] = value
     for row, names in responsible.items():
         for name in names:
             marked[name].append(row)
@@ -113,6 +113,10 @@ def _findings(analysis: Analysis, also: Iterable[str]) -> tuple[pd.DataFrame, di
     ).reindex(range(analysed + len(aside)))
     ours["mdv_kind"] = ours["mdv_kind"].fillna("set aside")
     ours["mdv_reason"] = pd.Series(texts, dtype=str)
+    named = [f"{n}. {finding.brief}" for n, finding in enumerate(analysis.findings, 1)]
+    ours["mdv_finding"] = pd.Series(
+        pd.Categorical.from_codes(analysis.finding_of, pd.Index(named, dtype=str))
+    )
     for key in also:
         if key not in ("mdv", "overall"):
             with progress.stage(1, 1):

@@ -1,4 +1,4 @@
-"""Marks and notes, kept as a journal of edits: one line of JSON each, only ever appended.
+"""Marks, notes and corrections, kept as a journal of edits: one line of JSON each, only ever appended.
 
 So an edit that arrives twice counts once, any edit can be undone, and damage costs only the lines it hits.
 """
@@ -7,7 +7,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,10 @@ from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.workspace.errors import writing
 
 BETWEEN_NOTES = " | "
+CELL = "cell "
+"""With a column's name after it, the field of a corrected cell."""
+BLANK = " "
+"""The value of a cell corrected to a blank, since an empty value is no correction."""
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
 _FORMAT_1 = re.compile(rf'({_TEXT}): \{{|"(\d+)": (\[{_TEXT}, {_TEXT}\])')
@@ -27,7 +31,7 @@ class Place(NamedTuple):
     sheet: str
     line: int
     field: str
-    """ "mark" or "note". The journal takes any name, such as one for a corrected cell."""
+    """ "mark", "note", or `CELL` and a column."""
 
 
 class Entry(NamedTuple):
@@ -48,6 +52,8 @@ class Edit:
     """The revision that they saw. What another window has set since then stands."""
     was: str = ""
     """The note that they were changing. Any other text on the row stays beside theirs."""
+    cells: Mapping[tuple[int, str], str] | None = None
+    """Instead of one value for all, a correction for each (line, column)."""
     undo: Sequence[str] = ()
     """Instead of all that, the ids of edits to take back, oldest first."""
     window: str = ""
@@ -87,12 +93,24 @@ class Review:
     def marks(self, sheet: str) -> Marks:
         with self._current():
             if sheet not in self._marks:
-                lines = {at.line for at, entry in self._entries.items() if at.sheet == sheet and entry.value}
+                lines = {at.line for at, _ in self._filled(sheet) if not at.field.startswith(CELL)}
                 self._marks[sheet] = {
                     line: (self._at(sheet, line, "mark").value, self._at(sheet, line, "note").value)
                     for line in sorted(lines)
                 }
             return self._marks[sheet]
+
+    def corrections(self, sheet: str) -> dict[tuple[int, str], str]:
+        """The corrected cells, by (line, column): a number with a decimal point, a text, or "" for a blank."""
+        with self._current():
+            return {
+                (at.line, at.field.removeprefix(CELL)): "" if value == BLANK else value
+                for at, value in self._filled(sheet)
+                if at.field.startswith(CELL)
+            }
+
+    def _filled(self, sheet: str) -> Iterator[tuple[Place, str]]:
+        return ((at, entry.value) for at, entry in self._entries.items() if at.sheet == sheet and entry.value)
 
     def since(self, sheet: str, revision: int | None) -> dict[str, Any]:
         """What a window that has seen `revision` lacks: everything, if that is none of ours."""
@@ -121,18 +139,25 @@ class Review:
 
     def _setting(self, edit: Edit) -> tuple[dict[Place, str], int]:
         values, skipped = {}, 0
-        for line in edit.lines:
-            at = Place(edit.sheet, int(line), edit.field)
+        wanted = (
+            {Place(edit.sheet, int(line), edit.field): edit.value for line in edit.lines}
+            if edit.cells is None
+            else {
+                Place(edit.sheet, line, CELL + name): text or BLANK
+                for (line, name), text in edit.cells.items()
+            }
+        )
+        for at, value in wanted.items():
             now = self._at(*at)
             unseen = edit.seen is not None and now.revision > edit.seen and now.window != edit.window
-            if edit.field == "note":
-                values[at] = _merged(now.value, edit.was, edit.value)
-            elif now.value == edit.value:
+            if at.field == "note":
+                values[at] = _merged(now.value, edit.was, value)
+            elif now.value == value:
                 continue
             elif unseen and now.value:
                 skipped += 1
             else:
-                values[at] = edit.value
+                values[at] = value
         return values, skipped
 
     def _undoing(self, ids: Sequence[str]) -> tuple[dict[Place, str], int]:
