@@ -11,6 +11,7 @@ from dash import Dash
 from flask import Response, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug import Request
+from werkzeug import Response as BaseResponse
 
 BROWSER_COOKIE = "mdv-dash-browser"
 COOKIE_SECONDS = 400 * 24 * 3600  # The most that browsers allow; every visit renews it.
@@ -51,6 +52,7 @@ def browser() -> str:
 
 def install(app: Dash, access: Access) -> None:
     server, root = app.server, app.config.routes_pathname_prefix
+    prefix = app.config.requests_pathname_prefix.rstrip("/")
 
     @server.before_request
     def check() -> ResponseReturnValue | None:
@@ -67,7 +69,7 @@ def install(app: Dash, access: Access) -> None:
             rest = urlencode({name: value for name, value in request.args.items() if name != "token"})
             page = app.get_relative_path("/" + request.path.removeprefix(root).lstrip("/\\"))
             response = redirect(f"{page}?{rest}" if rest else page)
-            response.set_cookie(*access.cookie, COOKIE_SECONDS, **_cookie_options())
+            _set_cookie(response, *access.cookie, prefix)
             return response
         if access.admits(request):
             return None
@@ -75,8 +77,10 @@ def install(app: Dash, access: Access) -> None:
 
     @server.after_request
     def protect(response: Response) -> Response:
-        if response.mimetype == "text/html":
-            response.set_cookie(BROWSER_COOKIE, g.browser, COOKIE_SECONDS, **_cookie_options())
+        # Pages also answer outside the prefix, where the cookie is not sent and a new one would replace it.
+        inside = request.path.startswith((f"{root}_dash-layout", f"{root}own/"))
+        if inside if prefix else response.mimetype == "text/html":
+            _set_cookie(response, BROWSER_COOKIE, g.browser, prefix)
         response.headers["Content-Security-Policy"] = policy
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
@@ -103,9 +107,12 @@ def _same_origin(access: Access) -> bool:
     return True  # Not a browser.
 
 
-def _cookie_options() -> dict:
+def _set_cookie(response: BaseResponse, name: str, value: str, prefix: str) -> None:
+    """Under a prefix, the host's other applications are not sent it."""
     secure = request.is_secure or request.headers.get("X-Forwarded-Proto") == "https"
-    return {"httponly": True, "samesite": "Lax", "secure": secure}
+    response.set_cookie(
+        name, value, COOKIE_SECONDS, path=prefix or "/", secure=secure, httponly=True, samesite="Lax"
+    )
 
 
 def _refuse(message: str) -> Response:
