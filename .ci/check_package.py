@@ -20,10 +20,17 @@ PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
 def install(requirement: str, folder: Path) -> Path:
     """The `mdv-dash` command of a new environment, which borrows only the dependencies of this one."""
     venv.create(folder, symlinks=True)
-    subprocess.run([*PIP, "--python", folder / "bin/python", "install", "--no-deps", requirement], check=True)
+    options = "--python", folder / "bin/python", "install", "--no-deps", "--no-compile"
+    subprocess.run([*PIP, *options, requirement], check=True)
     # A path named in a .pth file is not searched for further ones, so the editable checkout stays out.
     (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     return folder / "bin/mdv-dash"
+
+
+def installed(folder: Path) -> dict[str, bytes]:
+    site = next(folder.glob("lib/*/site-packages"))
+    paths = [*site.glob("mdv_dash/**/*"), *site.glob("mdv_dash-*/entry_points.txt")]
+    return {path.relative_to(site).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
 def check_score(command: Path) -> None:
@@ -68,12 +75,16 @@ def main() -> None:
         os.chdir(folder)
         subprocess.run(["git", "clone", "--quiet", ROOT, "clone"], check=True)
         subprocess.run([*PIP, "wheel", "--no-deps", "./clone"], check=True)
-        for requirement in (str(next(Path().glob("*.whl"))), f"git+{ROOT.as_uri()}"):
-            command = install(requirement, Path(tempfile.mkdtemp(dir=folder)))
-            assert list(command.parents[1].glob("lib/*/site-packages/mdv_dash/examples/data/*.csv"))
-            check_score(command)
-            check_serve(command)
-            print(f"score and serve work when installed from {requirement}")
+        from_wheel, from_git = Path(folder, "from-wheel"), Path(folder, "from-git")
+        command = install(str(next(Path().glob("*.whl"))), from_wheel)
+        install(f"git+{ROOT.as_uri()}", from_git)
+        files = installed(from_wheel)
+        assert {"mdv_dash/examples/data/CREDITS.md", "mdv_dash/examples/data/columbus.csv"} <= files.keys()
+        # So what holds for one holds for the other, and the kernels are compiled once.
+        assert files == installed(from_git), "The wheel and the git URL install different files."
+        check_score(command)
+        check_serve(command)
+        print("A wheel and a git URL install the same files, and score and serve work from them.")
 
 
 if __name__ == "__main__":
