@@ -18,6 +18,8 @@ ERROR, RARE, REMARK = "probable error", "rare", "remark"
 SHORT = 10
 """A longer list is shortened by joining what is least urgent. Errors with a known cause stay apart."""
 REMARKS = 2
+CLEAREST = 3
+"""So many of the worst errors are never joined to make the list short."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +56,24 @@ def find(judged: Judgement) -> list[Finding]:
                 [],
             ),
         )
-    room = SHORT - len(remarks)
-    for detail in (2, 1, 0):
-        causes: dict[Hashable, list[int]] = defaultdict(list)
-        for row in flagged[~unexplained].tolist():
-            causes[_cause(judged, row, reasons[row], episodes.get(row), detail)].append(row)
-        if len(causes) <= room:
-            break
-    found = sorted(
-        (_finding(judged, np.array(rows), reasons) for rows in causes.values()), key=lambda f: f.sort != ERROR
-    )
+    room, found = SHORT - len(remarks), []
+    for is_error in (True, False):
+        own = [row for row in flagged[~unexplained].tolist() if reasons[row].is_error == is_error]
+        for detail in (3, 2, 1, 0):
+            causes: dict[Hashable, list[int]] = defaultdict(list)
+            for place, row in enumerate(own):
+                causes[
+                    _cause(
+                        judged,
+                        row,
+                        reasons[row],
+                        episodes.get(row),
+                        3 if is_error and place < CLEAREST else detail,
+                    )
+                ].append(row)
+            if len(causes) + len(found) <= room - is_error:
+                break
+        found += [_finding(judged, np.array(rows), reasons) for rows in causes.values()]
     spare = [f for f in found[room - 1 :] if len(found) > room and f.sort != ERROR]
     if len(spare) > 1:
         rows, columns = (
@@ -81,9 +91,12 @@ def _cause(judged: Judgement, row: int, reason: Reason, episode: int | None, det
         return reason.cause
     if judged.group_of[row] >= 0:
         return "group", judged.group_of[row]
-    if episode is not None and detail == 2 and not reason.correction:
+    if episode is not None and detail > 1 and not reason.correction:
         return "episode", episode
-    return reason.cause if detail or not reason.columns else (reason.is_error, reason.columns[0])
+    # Misses of one column share a cause only as far as is known; a rule or a spelling is a cause.
+    if judged.evidence[judged.check_of(row)[0]].cells is None or detail in (1, 2):
+        return reason.cause
+    return row if detail == 3 else reason.columns[0]
 
 
 def _episodes(judged: Judgement) -> dict[int, int]:
@@ -106,13 +119,14 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
         judged.kinds[rows[0]],
     )
     columns = list(dict.fromkeys(name for reason in own for name in reason.columns[:1]))
+    name = judged.table.row_names(rows[:1])[0]
     if len(rows) == 1:
-        return Finding(
-            rows, f"{judged.table.row_names(rows)[0]}: {first.text}", first.brief, sort, kind, first.columns
-        )
+        return Finding(rows, f"{name}: {first.text}", first.brief, sort, kind, first.columns)
     alike = all(reason.cause == first.cause for reason in own)
     cause = first.cause if alike else f"unusual values of {listed(columns)}"
     sentences = [f"{_have(rows)} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
+    if judged.group_of[rows[0]] < 0:
+        sentences.append(f"The clearest is {name}: {first.text.split('. ')[0].removesuffix('.')}.")
     return Finding(
         rows,
         " ".join(filter(None, sentences)),
@@ -134,7 +148,7 @@ def _when(judged: Judgement, rows: Ints) -> str:
         return ""
     first, last = time[rows].min(), time[rows].max()
     share = np.mean((time[: len(judged.table)] >= first) & (time[: len(judged.table)] <= last))
-    if len(rows) * share ** (len(rows) - 1) > 0.02:
+    if share > 0.5 or len(rows) * share ** (len(rows) - 1) > 0.02:
         return ""
     say = judged.rows.say_time
     return f", all at {say(first)}" if first == last else f", from {say(first)} to {say(last)}"

@@ -154,7 +154,7 @@ class Bound(Check):
             names,
             cause,
             [Cell(quantity.name, value, limit, *quantity.marks[[1, 3]], deviation, True)],
-            True,
+            rule.declared or at_limit > 1 or rule.other is not None,
         )
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:

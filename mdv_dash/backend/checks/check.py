@@ -184,6 +184,8 @@ class Check(ABC):
     """What a row is called that this check flags."""
     rank: ClassVar[int]
     """Of several checks that flag a row, the one of lowest rank gives the reason: the plainest."""
+    judges_alone: ClassVar[bool] = True
+    """Whether what it expects of a cell is free of the other cells in that row."""
     vouches: ClassVar[str] = ""
     """A context, such as "its group", in which what this check expects is no outlier to any other."""
 

@@ -26,7 +26,7 @@ from mdv_dash.backend.wording import listed, quoted
 
 FEWEST = 8
 """The rows that a level needs before anything is expected of it."""
-CLEAR = K("CLEAR", 8)
+CLEAR = K("CLEAR", 5)
 """A row is flagged if its level gets so many times fewer votes than nearly all rows of that level get."""
 MOST_CATEGORIES = 40
 
@@ -41,7 +41,6 @@ class Votes:
     """The levels of the rows in each leaf, leaf after leaf."""
     usual: Floats
     """For each level, the share of votes that nearly all its rows get."""
-    clear: float = CLEAR
 
     @classmethod
     def fit(cls, rows: Rows, category: int) -> Self | None:
@@ -49,6 +48,8 @@ class Votes:
         counts = np.bincount(levels[levels >= 0], minlength=count)
         if np.count_nonzero(counts >= FEWEST) < 2 or counts[counts >= FEWEST].sum() < counts.sum() / 2:
             return None
+        if rows.timing and category in (rows.timing.key or ()) and rows.is_complete:
+            return None  # A wrong level would give its series two rows at one time, which is checked.
         features, known = _features(rows, category, rows.sample), levels >= 0
         forest = Forest.fit(features, np.where(known, levels, np.nan), int(K("CLEAF", 2)), classes=True)
         leaves = forest.leaves(features[known])
@@ -58,15 +59,13 @@ class Votes:
         own = pd.Series(fitted.count(rows, category, rows.sample)[0][known]).groupby(levels[known])
         usual = own.quantile(K("CQ", 0.15)).reindex(range(count)).to_numpy()
         usual = np.where(counts >= FEWEST, usual, 0)
-        # Exceptions that are common are how the table is, so only rows beyond them count.
-        ratios = usual[levels[known]] / (own.obj.to_numpy() + _unheard(rows))
-        clear = max(
-            CLEAR * len(rows.categories) ** K("MULT", 0.0),
-            K("BEYOND", 1.5) * np.sort(ratios)[-int(K("LEXC", 0.025) * len(ratios)) - 4],
+        # Exceptions that are common are how the table is, so only rows well beyond them count.
+        common = own.agg(
+            lambda shares: np.sort(shares)[min(int(K("LEXC", 0.02) * len(shares)) + 3, len(shares) - 1)]
         )
-        return (
-            replace(fitted, usual=usual, clear=float(clear)) if usual.max() > clear * _unheard(rows) else None
-        )
+        common = (common.reindex(range(count)).to_numpy() + _unheard(rows)) / K("BEYOND", 1.5)
+        least = np.fmin(usual / (CLEAR * len(rows.categories) ** K("MULT", 0.3)), common)
+        return replace(fitted, usual=least) if least.max() > _unheard(rows) else None
 
     def count(self, rows: Rows, category: int, at: At) -> tuple[Floats, Ints, Floats]:
         """The share of votes for each row's own level, the level with the most, and its share."""
@@ -82,7 +81,7 @@ class Votes:
         own, _, most = self.count(rows, category, at)
         return (
             rows.cutoff
-            + np.log(usual * (most > K("MOST", 0.3)) / (self.clear * (own + _unheard(rows))) + 1e-9)
+            + np.log(usual * (most > K("MOST", 0.3)) / (own + _unheard(rows)) + 1e-9)
             - K("LSIZE", 0.5) * max(rows.cutoff - 4, 0)
         )
 
@@ -172,7 +171,7 @@ class Level(Check):
                     text,
                     f"{name} does not fit",
                     [name, *names],
-                    f"a {name} that the other columns contradict",
+                    f"{name} at odds with the other columns",
                     correction=correction,
                 )
         return [found[row] for row in at.tolist()]

@@ -1,6 +1,6 @@
 """The one linear fit: a column from a few others, as they stand or in logarithms, whichever fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ class Form:
 
     column: int
     curve: Curve
+    reach: float = np.inf
+    """How far from its centre the fitted values go."""
 
     def of(self, rows: Rows, at: At) -> Floats:
         if self.curve == rows.quantities[self.column].curve:
@@ -66,7 +68,9 @@ class Design(NamedTuple):
         ]
         X = np.column_stack([*(form.of(rows, at) for form in forms), np.ones(len(at))])
         # A far cell would bend the line towards itself, so it is left out like a blank.
-        X[np.abs(X) > np.maximum(1.5 * np.quantile(np.abs(np.nan_to_num(X)), 0.98, axis=0), 3)] = np.nan
+        reaches = np.maximum(1.5 * np.quantile(np.abs(np.nan_to_num(X)), 0.98, axis=0), 3)
+        X[np.abs(X) > reaches] = np.nan
+        forms = [replace(form, reach=reach) for form, reach in zip(forms, reaches.tolist(), strict=False)]
         known = ~np.isnan(X)
         X[~known] = 0
         return cls(forms, np.array([form.column for form in forms] + [-1]), at, X, known, X.T @ X)
@@ -112,15 +116,18 @@ class Line:
         )
 
     def predict(self, rows: Rows, at: At) -> tuple[Floats, Floats]:
-        """In spreads, and how much less sure that is for the terms that are blank."""
+        """In spreads, and how much less sure that is for the terms that are blank or far out."""
         size = len(rows.seats[at])
-        total, doubt = np.full(size, self.weights[-1]), np.zeros(size)
+        total, doubt, beyond = np.full(size, self.weights[-1]), np.zeros(size), np.zeros(size)
         for term, weight in zip(self.terms, self.weights, strict=False):
             values = term.of(rows, at)
             if (blank := np.isnan(values)).any():
                 values, doubt = np.where(blank, 0, values), np.hypot(doubt, weight * blank)
             total += weight * values
+            far = np.flatnonzero(np.abs(values) > term.reach)
+            beyond[far] += abs(weight) * (np.abs(values[far]) - term.reach) / 2
         total[doubt > DOUBTED] = np.nan
+        doubt += beyond
         own, target = rows.quantities[self.target.column].curve, self.target.curve
         if own == target:
             return total, doubt

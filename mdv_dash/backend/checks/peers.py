@@ -48,6 +48,7 @@ class Groups:
             return cls._of(z, (), np.zeros(len(z), int))[0] - cls._of(z, by, rows.grouped(by, at))[0]
 
         by, best = rows.within, 0.0
+        usable = {} if rows.quantities[column].is_grade else usable
         while not rows.within and len(by) < 3 and (options := [(*by, c) for c in usable if c not in by]):
             gained, option = max((np.nan_to_num(gain(option), nan=-1), option) for option in options)
             if gained < best + K("PGAIN", 0.2):
@@ -162,7 +163,7 @@ class Peers(CellCheck):
         found: dict[tuple[tuple[int, ...], int], Remark] = {}
         for column, groups in self.witnesses.items():
             medians, quantity = groups.middles[:, 0], rows.quantities[column]
-            if len(medians) < 5:
+            if len(medians) < 5 or len(groups.by) > 1:
                 continue
             offsets = medians - np.median(medians)
             deviates = Tail.fit(offsets).read(offsets)

@@ -46,7 +46,7 @@ class Others:
 
     @classmethod
     def fit(cls, rows: Rows, column: int, design: Design) -> Self | None:
-        if (line := Line.fit(rows, column, design)) is None:
+        if rows.quantities[column].is_grade or (line := Line.fit(rows, column, design)) is None:
             return None
         at, fitted = rows.sample, cls(line)
         z, (centre, _) = rows.z[at, column], line.predict(rows, at)
@@ -124,6 +124,7 @@ class Others:
 class Relation(CellCheck):
     kind = "broken relation"
     rank = 70
+    judges_alone = False
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:

@@ -10,7 +10,6 @@ from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason
 from mdv_dash.backend.checks.extreme import vouched
-from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly
@@ -22,8 +21,9 @@ CENTRAL = 0.8
 NEIGHBOURS = K("NEIGH", 0.1)
 """A row's distance is the mean to this share of the references."""
 RIDGE = K("RIDGE", 0.01)
-PLAIN = K("PLAIN", 1)
-MANY = K("MANY", 3)
+"""Added to each variance, so that a near identity between columns does not decide all."""
+MANY, OUT = 6, 1.2
+"""A flagged row differs from its neighbours in so many columns, by so many spreads."""
 PAIRS = 2e7
 """References are thinned until they and the rows make about so many pairs,"""
 REFERENCES = 128, 2000
@@ -39,11 +39,12 @@ def mean_distances(points: Floats, references: Floats, own: Bools, count: int) -
     return (nearest.sum(axis=1) - np.where(own, nearest.min(axis=1), nearest[:, count])) / count
 
 
-@dataclass(frozen=True)
-class Distance:
+@dataclass(frozen=True, eq=False)
+class Remote(Check):
     """A row's mean distance to its neighbours, allowing for how the columns move together."""
 
-    evened: bool
+    kind = "isolated"
+    rank = 80
     axes: Floats
     shrink: Floats
     """Along each axis, the share of a distance that does not count."""
@@ -51,37 +52,39 @@ class Distance:
     seats: Ints
     """Those of the references, in the sample."""
     middle: float = 0.0
-    tail: Tail | None = None
+    unit: float = 1.0
+    """The usual distance, and a standard deviation above it."""
 
     @classmethod
-    def fit(cls, rows: Rows, evened: bool) -> Self:
+    def fit(cls, rows: Rows, settings: Settings) -> Self | None:
+        if not rows.width:
+            return None
         seats = np.flatnonzero(~rows.empty[rows.sample])
-        at, seats = (
-            rows.sample[evenly(seats, REFERENCES[1])],
-            evenly(seats, int(np.clip(PAIRS / len(rows), *REFERENCES))),
-        )
-        fitted = cls(evened, np.empty((0, rows.width)), np.empty(0), np.empty(0), seats)
-        points = fitted.white(rows, at)
-        plain = replace(fitted, references=fitted.white(rows, rows.sample[seats])).of(rows, at)
-        central = points[plain <= np.quantile(plain, CENTRAL) * (1 + 1e-9)]
+        at = rows.sample[evenly(seats, REFERENCES[1])]
+        seats = evenly(seats, int(np.clip(PAIRS / len(rows), *REFERENCES)))
+        fitted = cls(np.empty((0, rows.width)), np.empty(0), np.empty(0), seats)
+        plain = replace(fitted, references=fitted.white(rows, rows.sample[seats])).distances(rows, at)
+        central = fitted.white(rows, at)[plain <= np.quantile(plain, CENTRAL) * (1 + 1e-9)]
         _, lengths, axes = np.linalg.svd(central - central.mean(axis=0), full_matrices=False)
         # With few rows for the columns, thin directions are chance.
-        ridge = RIDGE + K("RWIDE", 1) * (rows.width / len(central)) ** K("RPOW", 2)
-        kept = np.sqrt(1 / (lengths**2 / len(central) + ridge) + PLAIN) / np.sqrt(1 / ridge + PLAIN)
+        ridge = RIDGE + (rows.width / len(central)) ** 2
+        kept = np.sqrt((1 / (lengths**2 / len(central) + ridge) + 1) / (1 / ridge + 1))
         fitted = replace(fitted, axes=axes, shrink=1 - kept)
         fitted = replace(fitted, references=fitted.white(rows, rows.sample[seats]))
-        usual = distances = fitted.of(rows, at)
+        usual = distances = fitted.distances(rows, at)
         for _ in range(
-            int(K("RTRIM", 3))
+            int(K("RTRIM", 4))
         ):  # Again without the outliers, or a tenth of them would pass for a long tail.
-            middle = float(np.median(usual))
-            tail = Tail.fit(usual - middle, K("RSPARED", 0.16))
-            usual = distances[tail.read(distances - middle) < 3]
-        return replace(fitted, middle=middle, tail=tail)
+            middle, upper = np.quantile(usual, [0.5, 0.84]).tolist()
+            # No finer than for bell-shaped columns, or luck would flag an edge.
+            unit = max(upper - middle, middle * K("FINEST", 0.45) / np.sqrt(rows.width)) + 1e-9
+            usual = distances[distances < middle + K("RCUT", 2.5) * unit]
+        return replace(fitted, middle=middle, unit=unit)
 
     def white(self, rows: Rows, at: At) -> Floats:
+        """The values as they stand, not evened out: on labelled tables, a long tail is where outliers are."""
         points = rows.points[at].copy()
-        for column, quantity in enumerate([] if self.evened else rows.quantities[: rows.width]):
+        for column, quantity in enumerate(rows.quantities[: rows.width]):
             _, low, middle, high, _ = quantity.marks
             if high > low:
                 points[:, column] = (quantity.curve.back(points[:, column]) - middle) / (
@@ -90,47 +93,28 @@ class Distance:
         points = points.clip(-1e4, 1e4)
         return points - (points @ self.axes.T * self.shrink) @ self.axes
 
-    def of(self, rows: Rows, at: At, count: int | None = None) -> Floats:
+    def distances(self, rows: Rows, at: At, count: int | None = None) -> Floats:
         count = min(count or max(5, int(NEIGHBOURS * len(self.references))), len(self.references) // 2)
-        return mean_distances(
-            self.white(rows, at), self.references, np.isin(rows.seats[at], self.seats), count
-        ) ** K("POWER", 0.5)
-
-    def read(self, rows: Rows, at: Ints) -> Floats:
-        """In standard deviations above what is usual."""
-        assert self.tail is not None
-        tasks = [(rows, at[slice(*span)]) for span in spans(len(at), 500_000 // len(self.references))]
-        return self.tail.read(np.concatenate([[], *run_blocks(self.of, tasks)]) - self.middle)
-
-
-@dataclass(frozen=True, eq=False)
-class Remote(Check):
-    kind = "isolated"
-    rank = 80
-    plain: Distance
-    """On the values as they stand. This ranks best, but a long tail alone raises it."""
-    evened: Distance
-
-    @classmethod
-    def fit(cls, rows: Rows, settings: Settings) -> Self | None:
-        return cls(Distance.fit(rows, False), Distance.fit(rows, True)) if rows.width else None
+        own = np.isin(rows.seats[at], self.seats)
+        return mean_distances(self.white(rows, at), self.references, own, count) ** K("POWER", 1)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = Evidence.none(rows)
-        ranking = np.where(rows.empty, -np.inf, self.plain.read(rows, np.arange(len(rows))))
-        at = np.flatnonzero(ranking > rows.cutoff) if rows.width >= MANY else np.empty(0, int)
-        strength = np.minimum(ranking[at], self.evened.read(rows, at) + K("SECOND", 0.3)) - K("RSHIFT", 0)
-        at, strength = at[strength > rows.cutoff], strength[strength > rows.cutoff]
+        tasks = [(rows, slice(*span)) for span in spans(len(rows), 500_000 // len(self.references))]
+        ranking = (np.concatenate(run_blocks(self.distances, tasks)) - self.middle) / self.unit
+        ranking[rows.empty] = -np.inf
+        at = np.flatnonzero((ranking > rows.cutoff) & (rows.width >= MANY))
         offsets = self._offsets(rows, at)
         # What lies in a few columns is for the checks of cells to judge, which know their tails.
-        spread_out = (offsets**2).sum(axis=1) ** 2 >= MANY * (offsets**4).sum(axis=1)
-        flagged = spread_out & unexplained(rows, at, offsets, earlier)
-        evidence.add(at[flagged], strength[flagged], 0)
+        flagged = (np.count_nonzero(np.abs(offsets) > OUT, axis=1) >= MANY) & unexplained(
+            rows, at, offsets, earlier
+        )
+        evidence.add(at[flagged], ranking[at[flagged]], 0)
         return evidence._replace(ranking=ranking)
 
     def _offsets(self, rows: Rows, at: Ints) -> Floats:
-        """From the middle of the nearest references."""
-        return offsets_from(rows, at, evenly(rows.sample[self.plain.seats], 500))
+        others = evenly(rows.sample[self.seats], 500)
+        return offsets_from(rows, at, others, len(others) // 5)
 
     def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
         return [
@@ -139,10 +123,10 @@ class Remote(Check):
         ]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        white = self.evened.white(rows, at)
+        names = [quantity.name for quantity in rows.quantities[: rows.width]]
         return Picture(
             "all columns, allowing for how they move together",
-            {q.name: white[:, c] for c, q in enumerate(rows.quantities[: rows.width])},
+            dict(zip(names, self.white(rows, at).T, strict=True)),
         )
 
 
@@ -190,6 +174,8 @@ def differing(rows: Rows, row: int, offset: Floats, most: int = 3) -> list[Cell]
 
 def lone_reason(rows: Rows, row: int, offset: Floats) -> Reason:
     cells = differing(rows, row, offset)
+    out = np.count_nonzero((np.abs(offset) > OUT) & ~rows.blank[row])
+    many = f"in {out:,} of {rows.width:,} columns, " if out > len(cells) else ""
     quantities = {quantity.name: quantity for quantity in rows.quantities[: rows.width]}
     most = listed(
         [
@@ -197,6 +183,6 @@ def lone_reason(rows: Rows, row: int, offset: Floats) -> Reason:
             for c in cells
         ]
     )
-    text = f"No other rows are close to this one. It differs from the nearest most in {most}."
+    text = f"No other rows are close to this one. It differs from the nearest {many}most in {most}."
     brief = f"alone; {cells[0].column} {'high' if cells[0].deviation > 0 else 'low'}"
     return Reason(text, brief, [cell.column for cell in cells], "no other rows near them", cells)

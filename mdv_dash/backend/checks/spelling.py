@@ -73,7 +73,7 @@ def misspellings(levels: list[str], counts: Ints) -> dict[int, int]:
         if common >= (COMMONER * counts[place] if counts[place] > 1 else 3)
         and (
             counts[place] <= 1
-            or (slip not in usual and counts[place] <= max(0.02 * counts.sum(), 2))
+            or (slip not in usual and counts[place] <= max(0.02 * counts.sum() * (slip != "letter"), 2))
             or slip == "case"
         )
     }

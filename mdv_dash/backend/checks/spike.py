@@ -58,10 +58,10 @@ class Neighbours:
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         centre, gap, aside, features = self._look(rows, column, at)
-        # Where the neighbours disagree, as at a step, any value between them will do. Ends are less sure.
-        spread = np.hypot(self.allowance.spread(features, rows.seats[at]), gap * (1 + aside) / 2) * (
-            1 + aside / 4
-        )
+        # Where the neighbours disagree, as at a step, any value between them will do.
+        spread = np.hypot(self.allowance.spread(features, rows.seats[at]), gap / 2) * (1 + aside / 4)
+        trend = gap * (aside + 0.5) * (aside > 0)  # At an end, it may simply go on.
+        centre = centre + np.nan_to_num(rows.z[at, column] - centre).clip(-trend, trend)
         return Guess(centre, np.hypot(spread + K("TFLOOR", 0.005), grain(rows, column, at)))
 
     def _look(self, rows: Rows, column: int, at: At) -> tuple[Floats, Floats, Floats, Floats]:
@@ -121,7 +121,7 @@ class Spike(CellCheck):
         expected = quantity.say(cell.expected, cell.observed)
         season = " with the season allowed for," if self.witnesses[column].season else ""
         text = f"{rows.in_series(row)}it is {' and '.join(beside)}, so{season} about {expected} is expected"
-        return text, "jumps up" if cell.deviation > 0 else "drops", rows.key_names
+        return text, f"{'high' if cell.deviation > 0 else 'low'} for its time", rows.key_names
 
     def peers(self, rows: Rows, row: int, subject: int) -> Ints | None:
         return rows.stretch(row, subject, DRAWN)

@@ -38,6 +38,9 @@ def _shifts(rows: Rows, column: int) -> tuple[Ints, Ints, Floats, Floats]:
         shift = levels[HELD + 2 : len(z) - HELD + 2] - levels[HELD - 3 : len(z) - HELD - 3]
         size = np.minimum(np.abs(shift), np.abs(moves[inner])) * (shift * moves[inner] > 0)
         lasting[inner] = np.where(ids[: -2 * HELD] == ids[2 * HELD - 1 : -1], np.sign(shift) * size, np.nan)
+        assert rows.time is not None
+        waits = np.diff(rows.time[order], prepend=np.nan)
+        lasting[waits > 3 * np.median(waits[1:])] = np.nan  # Much may happen while nothing is read.
     return order, ids, np.where(np.r_[False, np.diff(ids) == 0][: len(z)], moves, np.nan), lasting
 
 
@@ -85,13 +88,11 @@ class Step(Check):
         while steps:
             start = steps.pop(0)
             end = start + 1
-            if (
-                steps
-                and ids[steps[0]] == ids[start]
-                and steps[0] - start <= EPISODE * len(rows)
-                and strength[start] > rows.cutoff
-            ):
-                if abs(lasting[start] + lasting[steps[0]]) < abs(lasting[start]) / 3:
+            if steps and strength[start] > rows.cutoff and ids[steps[0]] == ids[start]:
+                away = (
+                    rows.z[order[start : steps[0] + 1], column] - rows.z[order[start - 1], column]
+                ) / lasting[start]
+                if len(away) <= EPISODE * len(rows) and away[:-1].min() > 0.5 > away[-1]:
                     end = steps.pop(0)
             first[start:end] = start
         at = np.flatnonzero(first >= 0)

@@ -12,9 +12,9 @@ from mdv_dash.backend.prepare.spread import quantiles
 
 ANCHOR = K("ANCHOR", 0.02)
 """The share of misses, on each side, that has no say in the fit: the errors are among them."""
-SPARED = K("SPARED", 5)
+SPARED = K("SPARED", 6)
 """In a small table, so many rows."""
-GROWTH = K("GROWTH", 0.35)
+GROWTH = K("GROWTH", 0.5)
 """A tail is never taken to be heavier than this, or it would excuse everything."""
 LEAST = K("LEAST", 0.4)
 
@@ -48,7 +48,7 @@ class Tail:
         plain, outer = reach / anchor, (reach - half) / (anchor / 2)
         slope = np.maximum(trust * outer + (1 - trust) * plain, LEAST * plain)
         growth = (K("G", 1.5) * np.log(slope / plain) + K("G0", 0.05)).clip(1e-3, GROWTH)
-        return cls(float(anchor), reach, slope * (1 + K("UNSURE", 2) / n), growth)
+        return cls(float(anchor), reach, slope, growth)
 
     def read(self, misses: Floats) -> Floats:
         deviates = misses * np.where(misses > 0, self.anchor / self.reach[1], self.anchor / self.reach[0])

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Ints
-from mdv_dash.backend.checks.check import Reason, typical_cells
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.checks.check import Check, Reason, typical_cells
 from mdv_dash.backend.explain.difference import shared_labels
 from mdv_dash.backend.explain.slips import with_slip
 from mdv_dash.backend.judgement import Judgement
@@ -17,8 +17,6 @@ from mdv_dash.backend.wording import listed, number_near
 
 FAR = 2.5
 """A cell this many spreads out is worth a mention."""
-GROSS = 3.0
-"""A cell with evidence this far above the cutoff is a probable error, not just rare."""
 
 
 def reasons(judged: Judgement, at: Ints) -> list[Reason]:
@@ -31,40 +29,54 @@ def evidenced(judged: Judgement, at: Ints) -> dict[int, Reason]:
     found: dict[int, Reason] = {}
     for place, (check, evidence) in enumerate(judged.evidence.items()):
         if len(own := at[judged.verdict.check[at] == place]):
-            for row, reason in zip(own.tolist(), check.reasons(judged.rows, own, evidence), strict=True):
-                gross = evidence.cells is not None and evidence.strength[row] > judged.rows.cutoff + GROSS
-                found[row] = replace(reason, is_error=True) if gross else reason
+            found |= zip(own.tolist(), check.reasons(judged.rows, own, evidence), strict=True)
         progress.checkpoint()
     return found | _slips(judged, found)
 
 
 def _slips(judged: Judgement, found: dict[int, Reason]) -> dict[int, Reason]:
+    """A cell that stands apart from all milder misses is a probable error, and may be a known slip."""
     quantities = {quantity.name: quantity for quantity in judged.rows.quantities}
     places = {name: place for place, name in enumerate(quantities)}
     cells = {
         row: list(reason.cells) for row, reason in found.items() if reason.cells and not reason.correction
     }
-    blamed = defaultdict(list)
+    blamed, apart = defaultdict(list), set()
     for row, own in cells.items():
         for place, cell in enumerate(own):
             blamed[places[cell.column]].append((row, place))
     for check, evidence in judged.evidence.items():
         for column, pairs in blamed.items() if evidence.cells is not None else ():
-            assert evidence.cells is not None
             # One wrong cell spoils what the rest of its row says of another.
             missed = [
-                (r, p)
-                for r, p in pairs
-                if abs(evidence.cells[r, column]) > FAR and (check.vouches or len(cells[r]) == 1)
+                (row, place)
+                for row, place in pairs
+                if (check.judges_alone or len(cells[row]) == 1) and _stands_apart(judged, check, row, column)
             ]
-            for (row, place), cell in zip(
-                missed,
-                check.cells(judged.rows, column, np.array([r for r, _ in missed], int)) if missed else (),
-                strict=True,
-            ):
+            expected = check.cells(judged.rows, column, np.array(missed)[:, 0]) if missed else []
+            for (row, place), cell in zip(missed, expected, strict=True):
+                apart.add(row)
                 if cell.high - cell.low < cells[row][place].high - cells[row][place].low:
                     cells[row][place] = cell
-    return {row: with_slip(found[row], own, quantities) for row, own in cells.items()}
+    gross = {row: replace(found[row], is_error=judged.group_of[row] < 0) for row in apart}
+    return {row: with_slip(reason, cells[row], quantities) for row, reason in gross.items()}
+
+
+def _stands_apart(judged: Judgement, check: Check, row: int, column: int) -> bool:
+    """A long tail has a ladder of milder cases that lead up to its worst. An error has none."""
+    cells = judged.evidence[check].cells
+    assert cells is not None
+    size, ladder = abs(cells[row, column]), _far_cells(judged, check, column, bool(cells[row, column] > 0))
+    below, near, above = np.searchsorted(ladder, [0.6 * size, 0.85 * size, 1.2 * size])
+    return bool(size > judged.rows.cutoff + 1.5 and near - below <= max(2, above - near))
+
+
+@remembered
+def _far_cells(judged: Judgement, check: Check, column: int, high: bool) -> Floats:
+    cells = judged.evidence[check].cells
+    assert cells is not None
+    sizes = cells[:, column] * (1 if high else -1)
+    return np.sort(sizes[sizes > FAR])
 
 
 def _unremarkable(judged: Judgement, row: int) -> Reason:

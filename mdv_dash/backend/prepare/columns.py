@@ -17,6 +17,8 @@ class Quantity:
     marks: Floats
     """The least value, the low end of the typical range, the median, the high end and the greatest."""
     whole: bool
+    is_grade: bool
+    """Whether it has only a handful of values, which may be codes. No arithmetic is expected of those."""
     codes: list[float]
     """Values that stand for a missing one."""
     valid: tuple[float | None, float | None]
@@ -40,6 +42,8 @@ class Quantity:
         steps = [(self.marks[3] - self.marks[1]) / 3, abs(value - beside)]
         step = min((step for step in steps if step > 0), default=0.0)
         text = number_near(0.0 if abs(value) < 1e-6 * step else float(value), step)
+        if self.whole and self.marks[1] >= 1500 and self.marks[3] <= 2100 and 0 < value < 10_000:
+            text = text.replace(",", "")  # Years, most likely.
         suffix = self.unit if unit else ""
         if suffix in ("$", "£", "€", "¥"):
             return suffix + text

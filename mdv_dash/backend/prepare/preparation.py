@@ -201,6 +201,7 @@ def _quantities(table: Table, settings: Settings, names: list[str], sample: Ints
                 Curve.fit(values, True if name in settings.log else False if column.role in AXES else None),
                 np.r_[values[0], typical(values), values[-1]],
                 bool((values == np.rint(values)).all()),
+                len(np.unique(values)) <= 5,
                 own,
                 settings.ranges.get(name, (None, None)),
                 column.role.value if column.role in AXES else "",

@@ -211,6 +211,13 @@ class Rows:
     def has_series(self) -> bool:
         return self.timing is not None and self.timing.key is not None
 
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether nearly every series has a row for every time."""
+        assert self.time is not None
+        sizes = np.bincount(self.series.ids)
+        return bool(len(self) > 0.9 * np.count_nonzero(sizes > 1) * len(pd.unique(self.time)))
+
     @property
     def key_names(self) -> list[str]:
         return [self.categories[c].name for c in (self.timing and self.timing.key) or ()]
