@@ -6,6 +6,7 @@
   mdv.root = JSON.parse(byId("_dash-config").textContent).requests_pathname_prefix;
   mdv.set = (id, props) => dash_clientside.set_props(id, props);
   mdv.put = (store, data) => mdv.set(store, { data });
+  mdv.write = (element, text) => element.textContent !== text && (element.textContent = text);
   mdv.notify = (text) => {
     mdv.set("message-text", { children: text });
     mdv.set("message", { hidden: false });
@@ -20,7 +21,7 @@
       for (const element of document.querySelectorAll(selector)) if (!seen.has(element)) seen.add(element), prepare(element);
     });
   };
-  const attributeFilter = ["data-value", "data-subject", "data-text"];
+  const attributeFilter = ["data-value", "data-subject", "data-text", "data-findings"];
   new MutationObserver(() => hooks.forEach((hook) => hook())).observe(document.body, { childList: true, subtree: true, attributeFilter });
 
   // `mdv.page` is the analysis on screen. `again` tells a redraw after a new run from a first visit.
@@ -87,18 +88,23 @@
 
   // An element with data-NAME does the action of that name when clicked.
   const actions = {
-    row(row, { axes, whole }) {
-      mdv.select(row, whole !== undefined);
+    row(row, { axes }) {
+      mdv.select(row);
       const [x, y] = JSON.parse(axes ?? "null") ?? [];
       if (x) choose("x-column", x), choose("y-column", y);
     },
     step: (by) => mdv.inTurn(() => mdv.step(+by), mdv.moving()),
+    finding: (place) => mdv.openFinding(+place),
+    within: (by) => mdv.inTurn(() => mdv.stepWithin(+by), mdv.moving()),
+    list: (name) => mdv.showList(name),
+    teach: (by) => mdv.inTurn(() => mdv.teach(Boolean(by))),
+    correct: (how) => mdv.correct(how),
     mark: (mark) => mdv.mark(mark),
     undo: () => mdv.undo(),
-    group: () => mdv.toggleGroup(),
+    scope: (scope) => mdv.subject && mdv.reviewAnew(scope === "whole"),
     tab: (name) => mdv.put("tab", name),
-    score: (key) => choose("score-by", key),
-    filter: (kind) => choose("kind-filter", kind),
+    score: (key) => (choose("score-by", key), mdv.showList("rows")),
+    filter: (kind) => (choose("kind-filter", kind), mdv.showList("rows")),
     settings: mdv.openSettings,
     close: () => (byId("settings").close(), mdv.put("refusal", null)),
     hide: (id) => mdv.set(id, { hidden: true }),

@@ -5,10 +5,14 @@
   let focused = null;
   let changed = false;
 
-  // `enter`, `type` and `leave` hear of the person's doings, and never of a redraw.
+  // `enter`, `type`, `submit` and `leave` hear of the person's doings, and never of a redraw.
   mdv.listenTo = (id, listener) => (listeners[id] = listener);
   mdv.typingIn = () => (focused && document.activeElement === focused ? focused.id : null);
-  mdv.leaveField = () => (focused?.blur(), leave());
+  mdv.leaveField = (submitted) => {
+    if (submitted) listeners[focused?.id]?.submit?.();
+    focused?.blur();
+    leave();
+  };
 
   function leave() {
     if (!focused || document.activeElement === focused) return;

@@ -4,10 +4,12 @@
   const COMMANDS = {
     arrowleft: () => mdv.step(-1),
     arrowright: () => mdv.step(1),
-    arrowup: () => mdv.step(-1),
-    arrowdown: () => mdv.step(1),
+    arrowup: () => mdv.stepDown(-1),
+    arrowdown: () => mdv.stepDown(1),
     c: () => mdv.mark("confirmed"),
     d: () => mdv.mark("dismissed"),
+    a: () => mdv.correct("suggested"),
+    e: () => mdv.typeCorrection(),
     g: () => mdv.toggleGroup(),
     z: () => mdv.undo(),
     n: () => byId("note").focus(),
@@ -28,21 +30,21 @@
   mdv.inTurn = (act, wait = false) => (held.length || wait ? held.push(act) : act());
 
   // A search leads to a row while it is being typed, and does not wait for it.
-  const mustWait = () => mdv.moving() && ["note", null].includes(mdv.typingIn());
+  const mustWait = () => mdv.moving() && ["note", "new-value", null].includes(mdv.typingIn());
 
   function press(key) {
     if (!mdv.typingIn()) COMMANDS[key.toLowerCase()]?.();
-    else if (key === "Enter" || key === "Escape") mdv.leaveField();
+    else if (key === "Enter" || key === "Escape") mdv.leaveField(key === "Enter");
     else if (key === "Backspace") document.execCommand("delete");
     else if (key.length === 1) document.execCommand("insertText", false, key);
   }
 
   function isCommand({ key, target }) {
     if (mdv.typingIn()) return key === "Enter" || key === "Escape";
-    if (target.closest("input") || (target.closest(".ag-header") && key.startsWith("Arrow"))) return false;
+    if (target.closest("input, #correct[open]") || (target.closest(".ag-header") && key.startsWith("Arrow"))) return false;
     // Up and down still work a list, and scroll whatever has the focus and can scroll.
     const pane = target.closest("#tab-body, .half") ?? document.documentElement;
-    const busy = target.closest("select") || (pane.scrollHeight > pane.clientHeight + 1 && !target.closest("#ranked"));
+    const busy = target.closest("select") || (pane.scrollHeight > pane.clientHeight + 1 && !target.closest("#lists"));
     return key.toLowerCase() in COMMANDS && !(busy && ["ArrowUp", "ArrowDown"].includes(key));
   }
 

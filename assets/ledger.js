@@ -1,4 +1,4 @@
-// The page's copy of the marks and notes. An edit shows at once, is kept in this browser until the server has
+// The page's copy of the marks, notes and corrections. An edit shows at once, is kept in this browser until the server has
 // stored it, and is sent until then. The same exchange brings whatever has changed in other windows.
 (() => {
   const POLL_MS = 1_200;
@@ -8,7 +8,10 @@
   const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
   const thisWindow = newId();
 
-  const stored = new Map();
+  const CELL = "cell ";
+  const NONE = new Map();
+  const stored = new Map(); // By field, then by line.
+  const corrected = new Map(); // By line, then by column.
   const foreign = new Set(); // Lines that someone else has marked since this page was opened.
   const tried = new WeakSet();
   let revision = null;
@@ -32,16 +35,30 @@
 
     // The value of `field` on each of `lines`, unsaved edits included.
     read(lines, field) {
-      const values = new Map(lines.map((line) => [line, stored.get(`${line} ${field}`) ?? ""]));
+      const values = new Map(lines.map((line) => [line, stored.get(field)?.get(line) ?? ""]));
       for (const edit of outbox.filter((edit) => onPage(edit) && edit.field === field))
         edit.lines.forEach((line, at) => values.has(line) && values.set(line, edit.restores?.[at] ?? edit.value));
       return [...values.values()];
     },
 
+    cells: (line) => corrected.get(line) ?? NONE,
+    holds: (field) => stored.get(field)?.size > 0,
+
+    // What has been decided of each line that has a mark or a correction, unsaved edits included.
+    decided() {
+      const unsaved = outbox.filter(onPage);
+      const lines = [...(stored.get("mark")?.keys() ?? []), ...unsaved.flatMap(({ field, lines }) => (field === "mark" ? lines : []))];
+      const marked = [...new Set(lines)];
+      const words = new Map(mdv.ledger.read(marked, "mark").map((mark, at) => [marked[at], mark]).filter(([, mark]) => mark));
+      const correcting = unsaved.filter(({ how }) => how && how !== "none").flatMap(({ lines }) => lines);
+      for (const line of [...corrected.keys(), ...correcting]) words.set(line, "corrected");
+      return words;
+    },
+
     // Whether any of these lines got its mark from someone else just now. It tells once.
     justMarked: (lines) => lines.filter((line) => foreign.delete(line)).length > 0,
 
-    // `change` is {sheet, lines, field, value}, with `was` for a note. Returns the edit's id.
+    // `change` is {sheet, lines, field, value}, with `was` for a note and `how` for a correction. Returns the edit's id.
     write(change) {
       const key = `${KEPT}${Date.now()} ${String(++count).padStart(9, "0")} ${thisWindow}`;
       const edit = { ...change, id: newId(), key, analysis: mdv.page.analysis, window: thisWindow, seen: revision };
@@ -67,12 +84,21 @@
     wake();
   };
 
+  function keep(maps, outer, inner, value) {
+    const map = maps.get(outer) ?? new Map();
+    if (value) map.set(inner, value);
+    else map.delete(inner);
+    if (map.size) maps.set(outer, map);
+    else maps.delete(outer);
+  }
+
   function take({ revision: now, complete, changes }, own) {
     const mine = new Set(own?.field === "mark" ? own.lines : []);
-    if (complete) stored.clear();
+    if (complete) stored.clear(), corrected.clear();
     for (const [line, field, value] of changes) {
       if (field === "mark" && !complete) foreign[mine.has(line) ? "delete" : "add"](line);
-      stored.set(`${line} ${field}`, value);
+      if (field.startsWith(CELL)) keep(corrected, line, field.slice(CELL.length), value);
+      else keep(stored, field, line, value);
     }
     revision = now;
   }
@@ -84,7 +110,7 @@
       return;
     }
     if (standing.judged !== mdv.page.judged) mdv.put("judged", (mdv.page.judged = standing.judged));
-    if (standing.changes.some(([, field]) => field === "mark")) mdv.put("marked", revision);
+    if (standing.changes.length) mdv.put("marked", revision);
   }
 
   let sheet = null;
@@ -119,9 +145,9 @@
       if (page === mdv.page && onPage(standing)) follow(standing, edit);
     } else if ([400, 404, 413].includes(response.status)) {
       mdv.setTrouble("");
-      if (edit) forget(edit);
+      if (edit) forget(edit), mdv.refused(edit.id);
       else page.gone = true;
-      mdv.notify(mdv.complaint(response.status, response.headers.get("Content-Type"), text) + (edit ? ` Not saved: “${edit.value}”` : ""));
+      mdv.notify(mdv.complaint(response.status, response.headers.get("Content-Type"), text) + (edit?.value ? ` Not saved: “${edit.value}”` : ""));
     } else return mdv.setTrouble(mdv.complaint(response.status, response.headers.get("Content-Type"), text)), false;
     mdv.showReview(edit && !response.ok ? "Not saved" : undefined);
     return wanted || outbox.some((next) => !next.typing);

@@ -25,26 +25,42 @@
     const { results } = mdv.page;
     mdv.inTurn(() => (results === mdv.page.results ? begin(wish) : mdv.dropKeys() && mdv.notify(RUN_AGAIN + DROPPED)));
   }
-  mdv.select = (row, whole = false) => Number.isInteger(parseInt(row)) && point({ row: +row, whole });
+  mdv.select = (row) => Number.isInteger(parseInt(row)) && point({ row: +row });
+  mdv.openFinding = (place) => point(mdv.findings.opening(place));
+  mdv.selectFirst = () => begin({ search: query });
   mdv.selectNear = (near) => point({ near });
   addEventListener("click", ({ target }) => mdv.select(target.closest?.("#ranked [row-id]")?.getAttribute("row-id")));
-  mdv.step = (by) => mdv.subject && begin({ by, line: mdv.subject.line, past: mdv.target().lines });
+
+  const go = (wish) => wish && begin(wish);
+  mdv.step = (by) => {
+    if (!mdv.subject) return;
+    if (mdv.findings.showing() && mdv.findings.open()) go(mdv.findings.step(by, mdv.target().lines.length > 1));
+    else begin({ by, line: mdv.subject.line, past: mdv.target().lines });
+  };
+  mdv.stepDown = (by) => (mdv.findings.showing() ? go(mdv.findings.beside(by)) : mdv.step(by));
+  mdv.stepWithin = (by) => {
+    const { rows = [], place } = mdv.findings.open() ?? {};
+    if (rows.length) begin({ row: rows.at((rows.indexOf(mdv.subject.row) + by) % rows.length), finding: place });
+  };
 
   mdv.found = ({ ticket, row }) => {
     if (ticket !== move?.ticket) return;
     move.to = row ?? mdv.subject.row;
-    ask(move.to);
+    ask(move.to, move.finding);
     if (move.to === mdv.subject.row) end(row !== null);
   };
 
   let asked = null;
-  const ask = (row) => row !== asked && mdv.put("row", (asked = row));
+  function ask(row, finding) {
+    mdv.findings.light(row, finding);
+    if (row !== asked) mdv.put("row", (asked = row));
+  }
 
   function end(moved) {
-    const { whole } = move;
+    const { whole, finding } = move;
     move = null;
     document.body.classList.remove("moving");
-    if (moved) mdv.reviewAnew(whole);
+    if (moved) mdv.findings.follow(mdv.subject.row, finding), mdv.reviewAnew(whole);
     mdv.releaseKeys();
   }
 
@@ -60,16 +76,19 @@
   addEventListener("pointerdown", ({ target }) => target.closest?.("#review") && mdv.stayIfCutOff(0));
 
   function arrive(subject) {
-    const first = fresh;
+    const [first, visiting] = [fresh, !mdv.subject];
     [mdv.subject, fresh] = [subject, false];
     history.replaceState(null, "", `?row=${subject.row}`);
     highlight.textContent = `#ranked [row-id="${subject.row}"] { background: var(--tint); font-weight: 600; }`;
     mdv.pointAt(null);
-    mdv.showReview();
+    mdv.findings.follow(subject.row, visiting ? 0 : move?.finding);
+    if (visiting) mdv.reviewAnew(mdv.findings.open()?.rows[0] === subject.row);
+    else mdv.showReview();
     if (first) asked = subject.row;
     // Dash hears nothing until it has finished drawing.
     setTimeout(() => {
       if (subject !== mdv.subject) return;
+      if (first && !move) mdv.findings.light(subject.row);
       if (!move) mdv.releaseKeys();
       else if (first && "by" in move && move.line !== subject.line) mdv.stay(RUN_AGAIN);
       else if (first && move.to === undefined) begin(move);
@@ -97,7 +116,7 @@
     clearTimeout(timer);
     timer = null;
     mdv.put("query", (query = text));
-    if (text.trim()) begin({ search: text });
+    if (text.trim()) mdv.showList("rows"), begin({ search: text });
   }
   mdv.listenTo("search", {
     type: (text) => (clearTimeout(timer), (timer = setTimeout(search, SEARCH_PAUSE_MS, text))),

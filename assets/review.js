@@ -3,14 +3,16 @@
   const BETWEEN_NOTES = " | ";
   const byId = (id) => document.getElementById(id);
   const done = []; // What Undo takes back, latest last.
-  let whole = null; // The line whose whole group is selected.
+  let whole = null; // The line whose whole finding is selected.
   let draft = null; // The note being typed. It stays with its rows whatever the page does meanwhile.
   let remark = "";
 
-  const isWhole = () => whole === mdv.subject?.line && mdv.subject.group.length > 0;
+  // A row that is in no finding may still have a population.
+  const company = () => mdv.findings.open()?.lines ?? mdv.subject.group;
+  const isWhole = () => whole === mdv.subject?.line && company().length > 1;
   mdv.target = () => {
-    const { sheet, line, group, name } = mdv.subject;
-    return isWhole() ? { sheet, lines: group, name: `${group.length.toLocaleString("en")} rows` } : { sheet, lines: [line], name };
+    const { sheet, line, name } = mdv.subject;
+    return isWhole() ? { sheet, lines: company(), name: mdv.rowCount(company().length) } : { sheet, lines: [line], name };
   };
 
   const allHave = (target, mark) => mdv.ledger.read(target.lines, "mark").every((value) => value === mark);
@@ -25,11 +27,16 @@
 
   const step = (target, field) => ({ target, field, restores: mdv.ledger.read(target.lines, field), undo: [] });
 
-  // One action that Undo takes back: set `field` on every row of the target. For a note, `was` is the text replaced.
-  mdv.review = (target, field, value, was = "") => {
+  // One action that Undo takes back: set `field` on every row of the target.
+  mdv.review = (target, field, value, more = {}) => {
     done.push(step(target, field));
-    done.at(-1).undo.push(mdv.ledger.write({ ...target, field, value, was }));
+    done.at(-1).undo.push(mdv.ledger.write({ ...target, field, value, ...more }));
     mdv.showReview("");
+  };
+
+  mdv.refused = (id) => {
+    const at = done.findIndex(({ undo }) => String(undo) === id);
+    if (at >= 0) done.splice(at, 1);
   };
 
   // Asked for again, a mark is taken back; but not a colleague's that appeared as the key went down.
@@ -50,7 +57,7 @@
 
   mdv.toggleGroup = () => mdv.subject && mdv.reviewAnew(!isWhole());
 
-  // The person has chosen a row or its group.
+  // The person has chosen a row or its finding.
   mdv.reviewAnew = (wholeGroup) => {
     whole = wholeGroup ? mdv.subject.line : null;
     draft &&= { target: mdv.target() };
@@ -70,7 +77,7 @@
     leave: () => ((draft = null), mdv.sync(), mdv.showReview()),
   });
 
-  const write = (element, text) => element.textContent !== text && (element.textContent = text);
+  const { write } = mdv;
 
   function status() {
     const elsewhere = draft && String(draft.target.lines) !== String(mdv.target().lines) ? `Note on ${draft.target.name}. ` : "";
@@ -83,9 +90,12 @@
     if (!mdv.subject || !byId("note")) return;
     const target = mdv.target();
     for (const button of document.querySelectorAll("#review [data-mark]")) button.ariaPressed = allHave(target, button.dataset.mark);
-    const { length } = mdv.subject.group;
-    write(byId("whole-group"), length ? `All ${length.toLocaleString("en")} rows` : "");
-    byId("whole-group").ariaPressed = isWhole();
+    write(byId("whole-group"), company().length > 1 ? `all ${mdv.rowCount(company().length)}` : "");
+    [byId("whole-group").ariaPressed, byId("one-row").ariaPressed] = [isWhole(), !isWhole()];
+    byId("note").placeholder = isWhole() ? "Note on all (N)" : "Add a note (N)";
+    mdv.showCorrections();
+    mdv.findings.show();
+    mdv.showTable();
     if (!draft?.step) {
       const note = sharedNote(draft?.target ?? target);
       if (byId("note").value !== note) byId("note").value = note;
@@ -98,5 +108,8 @@
     byId("undo").title = last ? `On ${last.target.name} (Z)` : "";
   };
 
-  mdv.whenDrawn((again) => again || ([done.length, whole, draft, remark] = [0, null, null, ""]));
+  mdv.whenDrawn((again) => {
+    whole = null; // After a new run, the row may be in another finding.
+    if (!again) [done.length, draft, remark] = [0, null, ""];
+  });
 })();

@@ -38,7 +38,8 @@ window.dashAgGridFunctions = {
 };
 
 window.dashAgGridComponentFunctions = {
-  Kind: ({ value }) => React.createElement("span", { "data-kind": value }, value),
+  Reason: ({ data }) =>
+    data?.reason ? React.createElement("span", { "data-kind": data.kind, title: `${data.kind}: ${data.reason}` }, data.reason) : null,
 };
 
 // The grid's own list needs a second click to open.
@@ -76,4 +77,31 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
     });
   };
   mdv.reloadTable = (anew) => void table().then((api) => (anew ? api.purgeInfiniteCache() : api.refreshInfiniteCache()));
+
+  // The marks as they were when the person asked, so that later ones move no row.
+  let taught = null;
+  mdv.teach = (learn) => {
+    const decided = [...mdv.ledger.decided()];
+    const lines = (dismissed) => decided.filter(([, word]) => (word === "dismissed") === dismissed).map(([line]) => line);
+    taught = learn ? [lines(false), lines(true)] : null;
+    mdv.showList("rows");
+    table().then((api) => {
+      api.applyColumnState({ defaultState: { sort: null } });
+      mdv.put("taught", taught);
+      if (learn) setTimeout(mdv.selectFirst);
+    });
+    mdv.showTable();
+  };
+
+  let columns = null;
+  mdv.showTable = () => {
+    const words = new Set(mdv.ledger.decided().values());
+    const offer = words.has("confirmed") || words.has("corrected") ? "More like the confirmed" : "Fewer like the dismissed";
+    mdv.write(document.getElementById("teach"), words.size ? offer : "");
+    mdv.write(document.getElementById("unteach"), taught ? "Order by score" : "");
+    const filled = { mark: words.size > 0, note: mdv.ledger.holds("note") };
+    if (columns === (columns = JSON.stringify(filled))) return;
+    table().then((api) => Object.entries(filled).forEach(([name, shown]) => api.setColumnsVisible([name], shown)));
+  };
+  mdv.whenDrawn(() => ([taught, columns] = [null, null]));
 })();

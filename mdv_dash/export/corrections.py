@@ -7,6 +7,7 @@ import datetime
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from mdv_dash.backend.tables.table import as_text
 from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.backend.wording import quoted
 from mdv_dash.export.table_columns import Sheet, Written
+from mdv_dash.export.table_csv import PLAIN, dialect_of, rows_as_csv
 from mdv_dash.export.table_rows import Changes
 
 Corrections = Mapping[tuple[int, str], str]
@@ -73,7 +75,15 @@ def changes_of(table: Table, corrections: Corrections) -> Changes:
     }
 
 
-def log_of(table: Table, corrections: Corrections, marks: Marks) -> Sheet:
+def write_log(
+    table: Table, file: IO[bytes], corrections: Corrections, marks: Marks, as_it_came: bool = False
+) -> None:
+    """A line of CSV for each corrected cell."""
+    sheet = Sheet([Written(str(name), cells) for name, cells in log_of(table, corrections, marks).items()])
+    rows_as_csv(sheet, file, dialect_of(table) if as_it_came else PLAIN)
+
+
+def log_of(table: Table, corrections: Corrections, marks: Marks) -> pd.DataFrame:
     rows, changes, entries = _rows(table, corrections), changes_of(table, corrections), []
     analysed = [row for row in rows.values() if row < len(table)]
     names = dict(zip(analysed, table.row_names(analysed), strict=True))
@@ -87,8 +97,7 @@ def log_of(table: Table, corrections: Corrections, marks: Marks) -> Sheet:
         if table.columns[name].duration and isinstance(new, float):
             new = datetime.timedelta(seconds=new)
         entries.append((names.get(row, "set aside"), line, name, cells[name].iloc[at], new, note))
-    log = pd.DataFrame(entries, columns=["row", "line", "column", "old", "new", "note"], dtype=object)
-    return Sheet([Written(str(name), cells) for name, cells in log.items()])
+    return pd.DataFrame(entries, columns=["row", "line", "column", "old", "new", "note"], dtype=object)
 
 
 def _rows(table: Table, corrections: Corrections) -> dict[tuple[int, str], int]:
@@ -106,7 +115,7 @@ def _example(table: Table, name: str) -> object:
 
 def _is_date(text: str) -> bool:
     dates = read_dates(pd.Series([text], dtype=str), None)
-    return dates is not None and bool(np.isfinite(dates.values).all())
+    return dates is not None and bool(np.isfinite(dates.seconds).all())
 
 
 def _text(value: float | str | None) -> str:

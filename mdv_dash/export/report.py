@@ -13,36 +13,43 @@ from plotly.offline import get_plotlyjs
 from mdv_dash import __version__
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import OPTIONS
+from mdv_dash.backend.tables.table import as_text
 from mdv_dash.backend.views.focus import Focus
-from mdv_dash.backend.views.ranking import Marks, Ranking, findings, reviewed
+from mdv_dash.backend.views.ranking import HEADINGS, Marks, Ranking, decision, own_rows, reviewed
 from mdv_dash.backend.wording import count, number
+from mdv_dash.export.corrections import Corrections, log_of
 from mdv_dash.figures import theme
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
 from mdv_dash.resources import ASSETS
 
-FINDINGS_SHOWN, ROWS_LISTED, MEMBERS_NAMED = 10, 100, 40
+FINDINGS_DRAWN, ROWS_LISTED, MEMBERS_NAMED = 10, 100, 40
 
 
-def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None) -> None:
-    marks, table = marks or {}, analysis.table
+def write_report(
+    analysis: Analysis, file: IO[bytes], marks: Marks | None = None, corrections: Corrections | None = None
+) -> None:
+    marks, corrections, table = marks or {}, corrections or {}, analysis.table
+    corrected = {line for line, _ in corrections}
     overview = Focus(analysis)
     figures = {name: PLOTS[name].figure(overview, ringed=False) for name in ("map", "scores")}
     entries = []
-    for row in findings(analysis, FINDINGS_SHOWN):
-        focus = replace(overview, row=row)
-        figures |= {f"{name}-{row}": PLOTS[name].figure(focus) for name in DIAGNOSTICS}
+    for place, finding in enumerate(analysis.findings):
+        rows = own_rows(analysis, place)
+        focus = replace(overview, row=int(rows[0]), finding=place)
+        drawn = DIAGNOSTICS if place < FINDINGS_DRAWN and analysis.finding_of[focus.row] == place else ()
+        figures |= {f"{name}-{place + 1}": PLOTS[name].figure(focus) for name in drawn}
         entries.append(
             {
-                "row": row,
+                "number": place + 1,
+                "finding": finding,
+                "heading": HEADINGS.get(finding.sort, finding.sort.capitalize()),
                 "why": focus.why,
-                "members": table.row_names(focus.why.members[:MEMBERS_NAMED]),
-                "review": _review(
-                    marks, table.lines[focus.why.members if len(focus.why.members) > 1 else [row]]
-                ),
-                "captions": {name: PLOTS[name].caption(focus) for name in DIAGNOSTICS},
+                "members": table.row_names(finding.rows[:MEMBERS_NAMED]),
+                "review": _review(marks, corrected, table.lines[rows].tolist()),
+                "captions": {name: PLOTS[name].caption(focus) for name in drawn},
             }
         )
-    ranking = Ranking(analysis, kind="unusual", marks=marks)
+    ranking = Ranking(analysis, kind="unusual", marks=marks, corrected=corrected)
     unusual = ranking.rows()
     settings = {
         option.title: table.assumed.get(name, getattr(analysis.settings, name))
@@ -56,6 +63,8 @@ def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None
         unusual=len(unusual),
         reviewed=reviewed(table, marks, ROWS_LISTED),
         marked=sum(map(any, marks.values())),
+        changes=log_of(table, dict(sorted(corrections.items())[:ROWS_LISTED]), marks).map(as_text).to_numpy(),
+        changed=len(corrections),
         settings={title: value for title, value in settings.items() if value is not None},
         plots=PLOTS,
         diagnostics=DIAGNOSTICS,
@@ -72,9 +81,9 @@ def write_report(analysis: Analysis, file: IO[bytes], marks: Marks | None = None
     file.write(page.encode())
 
 
-def _review(marks: Marks, lines: Collection[int]) -> str:
+def _review(marks: Marks, corrected: Collection[int], lines: Collection[int]) -> str:
     """The marks and notes of a finding's rows, each with its count unless all of them have it."""
-    entries = [marks[line] for line in lines if line in marks]
+    entries = [decision(marks, corrected, line) for line in lines if line in marks or line in corrected]
     told = [
         "; ".join(
             text if times == len(lines) else f"{text} ({times:,} of {len(lines):,} rows)"

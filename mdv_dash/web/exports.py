@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import PureWindowsPath
 from tempfile import TemporaryFile
 from threading import BoundedSemaphore, Lock
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from cachetools import TTLCache
 from dash import Dash
 from flask import Response, abort, request, send_file
 
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.export.corrections import Corrections, changes_of, write_log
 from mdv_dash.export.report import write_report
 from mdv_dash.export.table import write_csv, write_excel
 from mdv_dash.workspace.errors import writing
 from mdv_dash.workspace.jobs import Job
+from mdv_dash.workspace.reading import sheet_of
 from mdv_dash.workspace.workspace import Workspace
 
 MOST_WAITING = 12
@@ -22,20 +27,58 @@ MOST_WAITING = 12
 FILES_KEPT, SECONDS_KEPT = 16, 600
 
 
+class Order(NamedTuple):
+    """What an export is made from."""
+
+    analysis: Analysis
+    marks: Marks
+    corrections: Corrections
+    as_it_came: bool
+
+
+Writer = Callable[[Order, IO[bytes]], None]
+
+
 class Format(NamedTuple):
     title: str
-    write: Callable[..., object]
-    options: dict[str, Any]
+    write: Writer
+
+
+def _table(excel: bool, corrected: bool = False, drop_confirmed: bool = False) -> Writer:
+    """Scores stand beside the values that they are of, so a corrected table has none."""
+
+    def write(order: Order, file: IO[bytes]) -> None:
+        marks = order.marks if drop_confirmed or not corrected else {}
+        changes = changes_of(order.analysis.table, order.corrections) if corrected else {}
+        writer = write_excel if excel else partial(write_csv, as_it_came=order.as_it_came)
+        writer(order.analysis, file, marks, without_confirmed=corrected, changes=changes)
+
+    return write
+
+
+def _log(order: Order, file: IO[bytes]) -> None:
+    write_log(order.analysis.table, file, order.corrections, order.marks, order.as_it_came)
+
+
+def _report(order: Order, file: IO[bytes]) -> None:
+    write_report(order.analysis, file, order.marks, order.corrections)
 
 
 EXPORTS = {
-    "scored.csv": Format("Table with scores and reasons (CSV)", write_csv, {}),
-    "scored.xlsx": Format("The same, with cells highlighted (Excel)", write_excel, {}),
-    "cleaned.csv": Format("Table without the confirmed rows (CSV)", write_csv, {"without_confirmed": True}),
-    "cleaned.xlsx": Format(
-        "Table without the confirmed rows (Excel)", write_excel, {"without_confirmed": True}
+    "scored.csv": Format("Table with scores and reasons (CSV)", _table(excel=False)),
+    "scored.xlsx": Format("The same, with cells highlighted (Excel)", _table(excel=True)),
+    "corrected.csv": Format("Corrected table (CSV)", _table(excel=False, corrected=True)),
+    "corrected.xlsx": Format("Corrected table (Excel)", _table(excel=True, corrected=True)),
+    "cleaned.csv": Format(
+        "Corrected table without the confirmed rows (CSV)",
+        _table(excel=False, corrected=True, drop_confirmed=True),
     ),
-    "report.html": Format("Report to send or print (HTML)", write_report, {}),
+    "cleaned.xlsx": Format(
+        "Corrected table without the confirmed rows (Excel)",
+        _table(excel=True, corrected=True, drop_confirmed=True),
+    ),
+    "changes.csv": Format("Log of the corrections (CSV)", _log),
+    "report.html": Format("Report to send or print (HTML)", _report),
 }
 
 
@@ -51,17 +94,15 @@ class Exports:
 
     def start(self, id: str, export: str, as_it_came: bool) -> Job:
         """With `as_it_came`, a CSV is for a double click in Excel. Without, it is for programs."""
-        name, (_, write, options) = (
-            download_name(self.workspace.store.record(id).name, export),
-            EXPORTS[export],
-        )
-        options = options | ({"as_it_came": as_it_came} if write is write_csv else {})
+        name = download_name(self.workspace.store.record(id).name, export)
 
         def work() -> None:
             analysis = self.workspace.analysis(id)
+            review, sheet = self.workspace.store.review(id), sheet_of(analysis)
+            order = Order(analysis, review.marks(sheet), review.corrections(sheet), as_it_came)
             with writing():
                 file = TemporaryFile()  # noqa: SIM115  # It goes with its response, or with its place in the cache.
-                write(analysis, file, marks=self.workspace.marks(id, analysis), **options)
+                EXPORTS[export].write(order, file)
                 file.seek(0)
             with self._lock:
                 self._files[job] = file, name

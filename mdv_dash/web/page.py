@@ -11,7 +11,9 @@ from dash import Dash, Input, Output, State, dcc, no_update, set_props
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.focus import Focus, refusal
 from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.export.corrections import Corrections
 from mdv_dash.web.wording import on_screen
+from mdv_dash.workspace.reading import sheet_of
 from mdv_dash.workspace.record import Record
 from mdv_dash.workspace.runs import Run
 from mdv_dash.workspace.workspace import Workspace
@@ -31,7 +33,7 @@ class Key(StrEnum):
     JUDGED = auto()
     """Changes when a cutoff or the estimate does, in any window."""
     MARKED = auto()
-    """Changes when a mark does, in any window."""
+    """Changes when a mark, a note or a correction does, in any window."""
     SCORED = auto()
     """The detector in “Score by”, once its scores are ready."""
     TAB = auto()
@@ -102,7 +104,12 @@ class View:
         return self.workspace.marks(self.id, self.analysis)
 
     @property
+    def corrections(self) -> Corrections:
+        return self.workspace.store.review(self.id).corrections(sheet_of(self.analysis))
+
+    @property
     def focus(self) -> Focus:
+        finding = self[Key.FINDING]  # A new cutoff may have shortened the list since.
         axes = self[Key.AIM]["axes"] if self[Key.AIM] else Focus.axes
         return Focus(
             self.analysis,
@@ -111,7 +118,7 @@ class View:
             axes if isinstance(axes, str) else tuple(axes),
             self[Key.AGAINST],
             self[Key.COLUMN],
-            self[Key.FINDING],
+            finding if finding is not None and finding < len(self.analysis.findings) else None,
             bool(self[Key.ALL_COLUMNS]),
             self[Key.SERIES],
         )

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import MDVDashError
-from mdv_dash.backend.views.ranking import order
+from mdv_dash.backend.views.ranking import order, own_rows
 from mdv_dash.web import linked, parts, sync
 from mdv_dash.web.guard import browser
 from mdv_dash.web.page import Key, Page, notify, stores
@@ -75,11 +75,12 @@ def register(page: Page) -> None:
 
 
 def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str, Any]) -> Component:
-    tab = address.get("tab") or "map"
+    tab, selected = address.get("tab") or "map", _row(analysis, address)
     state = {
         Key.ANALYSIS: record.id,
         Key.RESULTS: record.results,
-        Key.ROW: _row(analysis, address),
+        Key.ROW: selected,
+        Key.FINDING: int(analysis.finding_of[selected]) if analysis.finding_of[selected] >= 0 else None,
         Key.SCORED: "overall",
         Key.TAB: tab,
         Key.AGAINST: "mdv",
@@ -98,15 +99,17 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
         ],
         className="workspace",
         key=str(time.time()),
-        **parts.attributes(data_standing=json.dumps(standing)),
+        **parts.attributes(data_standing=json.dumps(standing | {"finding": state[Key.FINDING]})),
     )
 
 
 def _row(analysis: Analysis, address: dict[str, Any]) -> int:
-    """The line that was on screen before a new run, or the position in a link, or else the top row."""
+    """The line that was on screen before a new run, or the position in a link, or else the first to review."""
     table, wanted = analysis.table, address.get("row") or ""
     if address.get("sheet") == sheet_of(analysis) and len(
         found := np.flatnonzero(table.lines == address["line"])
     ):
         return int(found[0])
-    return int(wanted if wanted.isdecimal() and int(wanted) < len(table) else order(analysis, "overall")[0])
+    if wanted.isdecimal() and int(wanted) < len(table):
+        return int(wanted)
+    return int((own_rows(analysis, 0) if analysis.findings else order(analysis, "overall"))[0])

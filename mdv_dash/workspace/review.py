@@ -52,8 +52,8 @@ class Edit:
     """The revision that they saw. What another window has set since then stands."""
     was: str = ""
     """The note that they were changing. Any other text on the row stays beside theirs."""
-    cells: Mapping[tuple[int, str], str] | None = None
-    """Instead of one value for all, a correction for each (line, column)."""
+    cells: Mapping[tuple[int, str], str | None] | None = None
+    """Instead of one value for all, a correction for each (line, column). `None` takes one back."""
     undo: Sequence[str] = ()
     """Instead of all that, the ids of edits to take back, oldest first."""
     window: str = ""
@@ -101,7 +101,7 @@ class Review:
             return self._marks[sheet]
 
     def corrections(self, sheet: str) -> dict[tuple[int, str], str]:
-        """The corrected cells, by (line, column): a number with a decimal point, a text, or "" for a blank."""
+        """The corrected cells, by (line, column): a number with a decimal point, a text, or "" if blank."""
         with self._current():
             return {
                 (at.line, at.field.removeprefix(CELL)): "" if value == BLANK else value
@@ -124,6 +124,10 @@ class Review:
             ]
             return {"revision": self._revision, "complete": after < 0, "changes": changes}
 
+    def has(self, edit: Edit) -> bool:
+        with self._current():
+            return edit.id in self._done
+
     def apply(self, edit: Edit) -> int:
         """Store an edit. Returns how many of its rows were left as another window had set them."""
         with self._current():
@@ -143,7 +147,7 @@ class Review:
             {Place(edit.sheet, int(line), edit.field): edit.value for line in edit.lines}
             if edit.cells is None
             else {
-                Place(edit.sheet, line, CELL + name): text or BLANK
+                Place(edit.sheet, line, CELL + name): "" if text is None else text or BLANK
                 for (line, name), text in edit.cells.items()
             }
         )

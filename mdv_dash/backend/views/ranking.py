@@ -9,10 +9,11 @@ import pandas as pd
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.findings import ERROR, RARE, REMARK
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Table, as_text
-from mdv_dash.backend.views.focus import is_quick, recent
+from mdv_dash.backend.views.focus import recent
 
 Marks = Mapping[int, tuple[str, str]]
 """A reviewer's mark and note, by the row's line in the file."""
@@ -20,6 +21,7 @@ Marks = Mapping[int, tuple[str, str]]
 MARKS = ("confirmed", "dismissed")
 SEARCHED = (Role.CATEGORY, Role.LABEL, Role.TIME, Role.KNOWN)
 DIGITS = 20
+HEADINGS = {ERROR: "Probable errors", RARE: "Rare, but may be true", REMARK: "Remarks on the table"}
 
 
 def order(analysis: Analysis, key: str) -> Ints:
@@ -38,16 +40,21 @@ def ranks(analysis: Analysis, key: str) -> Floats:
     return recent(analysis, ("ranks", key), invert)
 
 
-def findings(analysis: Analysis, most: int) -> list[int]:
-    """The first unusual rows by score, with one row to stand for each group."""
-    ranked = order(analysis, "overall")
-    ranked = ranked[analysis.is_outlier[ranked]]
-    groups = pd.Series(analysis.group_of[ranked])
-    return ranked[(groups < 0) | ~groups.duplicated()][:most].tolist()
+def own_rows(analysis: Analysis, place: int) -> Ints:
+    """The rows that a decision on a finding goes to. One on a remark spares rows flagged for other causes."""
+    rows = analysis.findings[place].rows
+    own = rows[np.isin(analysis.finding_of[rows], (place, -1))]
+    return own if len(own) else rows
 
 
 def lines_marked(marks: Marks, *wanted: str) -> list[int]:
     return [line for line, (mark, _) in marks.items() if mark in wanted]
+
+
+def decision(marks: Marks, corrected: Collection[int], line: int) -> tuple[str, str]:
+    """What was decided of a row, and its note."""
+    mark, note = marks.get(line, ("", ""))
+    return "corrected" if line in corrected else mark, note
 
 
 def reviewed(table: Table, marks: Marks, most: int) -> list[tuple[str, str, str]]:
@@ -75,10 +82,14 @@ class Ranking:
     kind: str = "all"
     """A kind, "all", "unusual" by `score_by`, or "new": in the verdict, and not among `flagged_before`."""
     mark: str = "all"
-    """A mark, "all" or "unmarked"."""
+    """A mark, "all", "unmarked", "noted" or "corrected"."""
     search: str = ""
     marks: Marks = field(default_factory=dict)
     flagged_before: Collection[int] = ()
+    corrected: Collection[int] = ()
+    """The lines that have a corrected cell."""
+    taught: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    """Confirmed and dismissed lines. They come last, and order the other rows in place of the score."""
 
     def rows(self) -> Ints:
         rows = self._sorted()[:: -1 if self.descending else 1]
@@ -92,6 +103,7 @@ class Ranking:
         briefs = {row: reason.brief for row, reason in zip(unusual, analysis.reasons(unusual), strict=True)}
         scores, top = detection.scores[rows], detection.scores[order(analysis, self.score_by)[0]]
         unit = abs(detection.cutoff) or 1
+        entries = [decision(self.marks, self.corrected, line) for line in analysis.table.lines[rows]]
         columns = {
             "row": rows,
             "rank": ranks(analysis, self.score_by)[rows].astype(int),
@@ -99,10 +111,10 @@ class Ranking:
             "score": scores,
             "bar": np.clip(np.arcsinh(scores / unit) / np.arcsinh(max(top / unit, 1)), 0, 1),
             "flagged": scores > detection.cutoff,
-            "mdv": analysis.detect("mdv").scores[rows] if is_quick(analysis, "mdv") else np.nan,
             "kind": list(analysis.kinds[rows]),
             "reason": [briefs.get(row, "") for row in rows],
-            "mark": [self.marks.get(line, ("", ""))[0] for line in analysis.table.lines[rows]],
+            "mark": [mark for mark, _ in entries],
+            "note": [note for _, note in entries],
         }
         return pd.DataFrame(columns).to_dict("records")
 
@@ -127,16 +139,19 @@ class Ranking:
         match self.sort:
             case "score":
                 return by_score[::-1]
-            case "mdv":
-                return order(analysis, "mdv")[::-1]
-            case "kind":
+            case "reason":
                 return by_score[np.argsort(analysis.kinds.codes[by_score], kind="stable")]
             case "mark":
                 state = sum(code * self._marked(mark) for code, mark in enumerate(MARKS, -2))
                 return by_score[np.argsort(np.asarray(state, dtype=np.int8)[by_score], kind="stable")]
             case "name":
                 return recent(analysis, "by name", self._by_name)
-        return by_score
+        return recent(analysis, ("taught", self.taught), self._as_taught) if self.taught else by_score
+
+    def _as_taught(self) -> Ints:
+        confirmed, dismissed = map(self._among, self.taught or ())
+        scores = self.analysis.rerank(np.flatnonzero(confirmed), np.flatnonzero(dismissed))
+        return np.argsort(np.where(confirmed | dismissed, np.inf, -scores), kind="stable")
 
     def _by_name(self) -> Ints:
         # Numbers are padded to one length, so that row 9 comes before row 10.
@@ -154,16 +169,26 @@ class Ranking:
             case "unusual":
                 return analysis.is_outlier
             case "new":
-                return analysis.is_outlier & ~np.isin(analysis.table.lines, list(self.flagged_before))
+                return analysis.is_outlier & ~self._among(self.flagged_before)
         return np.asarray(analysis.kinds == self.kind)
 
     def _of_mark(self) -> Bools | None:
-        if self.mark == "all":
-            return None
-        return ~self._marked(*MARKS) if self.mark == "unmarked" else self._marked(self.mark)
+        match self.mark:
+            case "all":
+                return None
+            case "unmarked":
+                return ~self._marked(*MARKS) & ~self._among(self.corrected)
+            case "noted":
+                return self._among([line for line, (_, note) in self.marks.items() if note])
+            case "corrected":
+                return self._among(self.corrected)
+        return self._marked(self.mark)
+
+    def _among(self, lines: Collection[int]) -> Bools:
+        return np.isin(self.analysis.table.lines, list(lines))
 
     def _marked(self, *wanted: str) -> Bools:
-        return np.isin(self.analysis.table.lines, lines_marked(self.marks, *wanted))
+        return self._among(lines_marked(self.marks, *wanted))
 
     def _found(self) -> Bools | None:
         if not (text := self.search.strip().lower()):
@@ -178,7 +203,8 @@ class Ranking:
             ]
             return np.any([column.str.contains(text, regex=False, na=False) for column in texts], axis=0)
 
-        return recent(self.analysis, ("search", text), search)
+        noted = [line for line, (_, note) in self.marks.items() if text in note.lower()]
+        return recent(self.analysis, ("search", text), search) | self._among(noted)
 
 
 @remembered

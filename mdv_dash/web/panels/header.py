@@ -6,11 +6,9 @@ from dash.development.base_component import Component
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Key, Page, View
-from mdv_dash.web.panels import export
+from mdv_dash.web.panels import export, review
 from mdv_dash.web.parts import attributes, button
 from mdv_dash.workspace.record import Record
-
-GROUPS_OFFERED = 3
 
 
 def brand(page: Page) -> html.A:
@@ -35,7 +33,9 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
         export.menu(page, record.id),
     ]
     found = html.Div(_summary(analysis), "findings")
-    summary = html.Section([found, *_offers(record, analysis)], "summary", **attributes(aria_label="Summary"))
+    summary = html.Section(
+        [found, review.status(), *_offers(record, analysis)], "summary", **attributes(aria_label="Summary")
+    )
     return [html.Header(top, className="top"), summary]
 
 
@@ -54,17 +54,4 @@ def _offers(record: Record, analysis: Analysis) -> list[Component]:
 
 
 def _summary(analysis: Analysis) -> list[Component]:
-    sets = [("Group", "small group", group) for group in analysis.groups[:GROUPS_OFFERED]]
-    sets += [("Population", "separate population", group) for group in analysis.populations[:GROUPS_OFFERED]]
-    chips = [
-        button(
-            f"{noun} of {len(group.rows):,}",
-            kind="chip",
-            data_row=int(group.rows[0]),
-            data_whole="",
-            data_kind=kind,
-            title=group.text,
-        )
-        for noun, kind, group in sets
-    ]
-    return [html.P(analysis.summary, className=None if analysis.is_outlier.any() else "calm"), *chips]
+    return [html.P(analysis.summary, className=None if analysis.is_outlier.any() else "calm")]

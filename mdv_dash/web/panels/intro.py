@@ -17,7 +17,7 @@ def layout(record: Record, analysis: Analysis) -> Component | None:
     if analysis.is_outlier.any():
         return None
     text = (
-        "That is a normal result: no share of rows has to be flagged. The table below lists the rows that "
+        "That is a normal result: no share of rows has to be flagged. Ranked rows, below, lists those that "
         "come closest; click any of them to see why it is not flagged."
     )
     return html.Section(

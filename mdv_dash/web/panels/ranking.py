@@ -1,4 +1,4 @@
-"""The ranked table. The server sorts, filters and searches; the browser holds only the rows in view."""
+"""The card of findings and ranked rows. The server sorts and filters the rows, and sends those in view."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.ranking import MARKS, Ranking
 from mdv_dash.web import linked
 from mdv_dash.web.page import Key, Page, View, follows
-from mdv_dash.web.panels import set_aside
-from mdv_dash.web.parts import CHOSEN, GRID_THEME, choice, lasting_field
+from mdv_dash.web.panels import findings, set_aside
+from mdv_dash.web.parts import CHOSEN, GRID_THEME, button, choice, lasting_field
 from mdv_dash.workspace.record import Record
 
 NUMBER = {"type": "rightAligned", "valueFormatter": {"function": "shortNumber(params.value)"}}
@@ -23,14 +23,21 @@ COLUMNS = [
         "width": 52,
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
-    {"field": "name", "headerName": "Row", "flex": 2, "tooltipField": "name"},
-    {"field": "score", "width": 92, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
-    {"field": "mdv", "headerName": "MDV", "width": 62, **NUMBER},
-    {"field": "kind", "headerName": "Finding", "width": 116, "cellRenderer": "Kind"},
-    {"field": "reason", "flex": 5, "minWidth": 90, "sortable": False, "tooltipField": "reason"},
-    {"field": "mark", "width": 82},
+    {"field": "name", "headerName": "Row", "tooltipField": "name"},
+    {"field": "score", "width": 80, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
+    {"field": "reason", "flex": 2, "minWidth": 130, "cellRenderer": "Reason"},
+    # These two appear once they hold something.
+    {"field": "mark", "width": 76, "initialHide": True},
+    {
+        "field": "note",
+        "flex": 1,
+        "minWidth": 70,
+        "initialHide": True,
+        "sortable": False,
+        "tooltipField": "note",
+    },
 ]
-FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("query", "data")]
+FILTERS = [("kind-filter", CHOSEN), ("mark-filter", CHOSEN), ("taught", "data"), ("query", "data")]
 QUERY = [("ranked", "columnState"), *FILTERS]
 
 
@@ -41,19 +48,25 @@ def layout(record: Record, analysis: Analysis) -> Component:
     if record.settings.exclude:
         kinds["new"] = "Newly unusual"
     marks = {"all": "Any mark", "unmarked": "Unmarked"} | {mark: mark.capitalize() for mark in MARKS}
+    marks |= {"corrected": "Corrected", "noted": "With a note"}
+    tabs = [
+        button("Findings", role="tab", data_list="findings"),
+        button("Ranked rows", role="tab", data_list="rows"),
+    ]
     tools = [
-        html.H2("Ranked rows"),
-        lasting_field("search", "Find a row", quiet=True, type="search", placeholder="Find an id or label"),
+        html.Div(tabs, role="tablist"),
+        html.Span(id="progress", role="status"),
         choice("kind-filter", "Kind", kinds, "all", quiet=True),
         choice("mark-filter", "Mark", marks, "all", quiet=True),
+        lasting_field("search", "Find a row", quiet=True, type="search", placeholder="Find an id or note"),
     ]
     digits, names = len(str(len(analysis.table))), analysis.table.row_names([0, -1])
-    name_width = min(22 + 8 * max(map(len, names)), 220)
+    name_width = min(22 + 8 * max(map(len, names)), 170)
     grid = AgGrid(
         id="ranked",
         columnDefs=[
             COLUMNS[0] | {"width": 22 + 9 * digits},
-            COLUMNS[1] | {"minWidth": name_width},
+            COLUMNS[1] | {"width": name_width},
             *COLUMNS[2:],
         ],
         rowModelType="infinite",
@@ -70,12 +83,25 @@ def layout(record: Record, analysis: Analysis) -> Component:
             "animateRows": False,
         },
     )
-    stores = [dcc.Store(name) for name in ("query", "place", "move", "found")]
-    content = [html.Div(tools, className="bar"), grid, *set_aside.layout(record), *stores]
+    stores = [dcc.Store(name) for name in ("query", "taught", "place", "move", "found")]
+    offers = [
+        button(None, "teach", "quiet", data_teach="marks", title="Order the unreviewed rows by your marks"),
+        button(None, "unteach", "quiet", data_teach=""),
+        set_aside.offer(),
+    ]
+    content = [
+        html.Div(tools, className="bar tabs"),
+        html.Div([findings.layout(analysis), grid], "lists"),
+        set_aside.layout(record),
+        html.Div(offers, "offers", className="bar"),
+        *stores,
+    ]
     return html.Section(content, "ranking", className="card")
 
 
 def register(page: Page) -> None:
+    findings.register(page)
+
     @page.callback(
         Output("ranked", "getRowsResponse"),
         Input("ranked", "getRowsRequest"),
@@ -112,7 +138,7 @@ def register(page: Page) -> None:
         Output("found", "data"), Input("move", "data"), *(State(*control) for control in QUERY), initial=False
     )
     def find_row(view: View, move: dict[str, Any], *query: Any) -> dict[str, Any]:
-        """The row that a step, a search or a click near a point leads to; `None` to stay."""
+        """The row that a step, a search, a new order or a click near a point leads to; `None` to stay."""
         if "near" in move:
             row = linked.nearest(view.focus, move["near"])
         elif "search" in move:
@@ -125,7 +151,12 @@ def register(page: Page) -> None:
 
 
 def _ranking(
-    view: View, columns: list[dict[str, Any]] | None, kind: str, mark: str, search: str | None
+    view: View,
+    columns: list[dict[str, Any]] | None,
+    kind: str,
+    mark: str,
+    taught: list[list[int]] | None,
+    search: str | None,
 ) -> Ranking:
     by = next((column for column in columns or () if column.get("sort")), {"colId": "rank", "sort": "asc"})
     return Ranking(
@@ -138,4 +169,6 @@ def _ranking(
         search or "",
         view.marks,
         set_aside.flagged_before(view) if kind == "new" else (),
+        {line for line, _ in view.corrections},
+        (tuple(taught[0]), tuple(taught[1])) if taught else None,
     )

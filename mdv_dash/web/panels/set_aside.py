@@ -14,17 +14,17 @@ from mdv_dash.web.parts import button
 from mdv_dash.workspace.record import Record
 
 
-def layout(record: Record) -> list[Component]:
+def layout(record: Record) -> Component:
     content = [
         html.Span(id="masking"),
         button("Show", "show-new", "quiet", hidden=True, data_filter="new"),
         button("Undo", "undo-exclude", "quiet"),
     ]
-    offer = button(None, "exclude", "quiet", hidden=True, title="See what they were masking")
-    return [
-        html.Div(content, "set-aside", className="bar", role="status", hidden=not record.settings.exclude),
-        offer,
-    ]
+    return html.Div(content, "set-aside", className="bar", role="status", hidden=not record.settings.exclude)
+
+
+def offer() -> Component:
+    return button(None, "exclude", "quiet push", hidden=True, title="See what they were masking")
 
 
 def flagged_before(view: View) -> Ints | tuple[()]:

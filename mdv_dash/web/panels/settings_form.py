@@ -104,12 +104,12 @@ def _columns(table: Table, now: Settings, settings: Settings) -> AgGrid:
     }
     typed = {"width": 90, "editable": True, "cellDataType": "text", "cellClass": "typed"}
     columns = [
-        {"field": "name", "headerName": "Column", "flex": 2, "tooltipField": "name"},
+        {"field": "name", "headerName": "Column", "flex": 2, "minWidth": 120, "tooltipField": "name"},
         {"field": "role", "width": 112, "editable": True, **role},
         {"field": "log", "headerName": "Log scale", "width": 76, "editable": True},
         {"field": "missing", "headerName": "Means blank", "headerTooltip": "Such as -999; 9999", **typed},
         {"field": "range", "headerName": "Valid range", "headerTooltip": "Such as 0..14, or 0..", **typed},
-        {"field": "remarks", "flex": 4, "tooltipField": "remarks"},
+        {"field": "remarks", "flex": 4, "minWidth": 160, "tooltipField": "remarks"},
     ]
     return _grid({"grid": "columns"}, columns, rows, singleClickEdit=True, stopEditingWhenCellsLoseFocus=True)
 

@@ -25,6 +25,8 @@ QUIET_BROWSER = [
     "--disable-quic",
 ]
 
+RANKED_ROWS = ("ranked", "kind-filter", "mark-filter")
+
 PIXEL = """([id, row, from]) => {
     const gd = document.querySelector(`#${id} .js-plotly-plot`);
     gd.scrollIntoView({block: "nearest"});
@@ -124,7 +126,23 @@ class Dashboard:
             self.complaints.append(note.text)
 
     def __getitem__(self, id):
+        if id in RANKED_ROWS:
+            self.show_rows()
         return self.page.locator(f"#{id}")
+
+    def show_rows(self):
+        """The workspace opens on the findings; the ranked rows are one click away."""
+        tab = self.page.locator('[data-list="rows"][aria-selected="false"]')
+        if tab.count():
+            tab.click()
+
+    def finding(self, text):
+        return self.page.locator("#finding-list li", has_text=text)
+
+    def open_finding(self, text):
+        self.page.locator('[data-list="findings"]').click()
+        self.finding(text).locator("[data-finding]").click()
+        self.settle()
 
     def home(self):
         self.page.goto(self.url)
@@ -146,7 +164,7 @@ class Dashboard:
 
     def arrive(self):
         self.page.locator("#row-title:not(:empty)").wait_for(timeout=180_000)
-        self.page.locator("#ranked .ag-row").first.wait_for()
+        self.page.locator("#ranked .ag-row").first.wait_for(state="attached")
         self.settle()
 
     def join(self, other):
@@ -218,9 +236,9 @@ class Dashboard:
 
     def listed(self, column):
         """The ranked table's cells in one column, from the top."""
-        cells = self.page.locator(f'#ranked .ag-row [col-id="{column}"]')
+        cells = self["ranked"].locator(f'.ag-row [col-id="{column}"]')
         found = cells.evaluate_all(
-            "cells => cells.map(cell => [+cell.parentElement.getAttribute('row-index'), cell.innerText])"
+            "cells => cells.map(cell => [+cell.parentElement.getAttribute('row-index'), cell.textContent])"
         )
         return [text for _, text in sorted(found)]
 

@@ -1,0 +1,43 @@
+"""The list of findings. `assets/findings.js` draws it, so that it follows the review without a request."""
+
+import json
+
+from dash import Output, html
+from dash.development.base_component import Component
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.findings import REMARK
+from mdv_dash.backend.views.ranking import HEADINGS, own_rows
+from mdv_dash.export.corrections import suggested
+from mdv_dash.web.page import Key, Page, View
+from mdv_dash.web.parts import attributes
+
+ASKED_FOR_SUGGESTIONS = 20
+
+
+def layout(analysis: Analysis) -> Component:
+    return html.Div(id="finding-list", **attributes(data_findings=_listed(analysis)))
+
+
+def register(page: Page) -> None:
+    @page.callback(Output("finding-list", "data-findings"), on=[Key.JUDGED], initial=False)
+    def list_anew(view: View) -> str:
+        return _listed(view.analysis)
+
+
+def _listed(analysis: Analysis) -> str:
+    listed = []
+    for place, finding in enumerate(analysis.findings):
+        rows, remark = own_rows(analysis, place), finding.sort == REMARK
+        listed.append(
+            {
+                "text": finding.text,
+                "brief": finding.brief,
+                "heading": HEADINGS.get(finding.sort, finding.sort.capitalize()),
+                "flagged": bool(analysis.is_outlier[rows].all()) and not remark,
+                "suggests": not remark and bool(suggested(analysis, rows[:ASKED_FOR_SUGGESTIONS])),
+                "rows": rows.tolist(),
+                "lines": analysis.table.lines[rows].tolist(),
+            }
+        )
+    return json.dumps(listed, separators=(",", ":"))
