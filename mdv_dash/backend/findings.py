@@ -125,7 +125,7 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
     alike = all(reason.cause == first.cause for reason in own)
     cause = first.cause if alike else f"unusual values of {listed(columns)}"
     sentences = [f"{_have(rows)} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
-    if judged.group_of[rows[0]] < 0:
+    if judged.group_of[rows[0]] < 0 and first.columns and first.columns[0] in first.text.split(". ")[0]:
         sentences.append(f"The clearest is {name}: {first.text.split('. ')[0].removesuffix('.')}.")
     return Finding(
         rows,

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Picture, Reason
 from mdv_dash.backend.checks.forest import Smoother
-from mdv_dash.backend.checks.tail import Tail, among
+from mdv_dash.backend.checks.tail import Tail, among, stand_apart
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import blur, quantiles
@@ -22,6 +23,7 @@ T = TypeVar("T")
 NINE_IN_TEN = 1.645
 GAIN = K("GAIN", 0.15)
 """A witness must shrink the misses by this much, in logarithms, to be worth asking."""
+PATTERN = 100
 QUOTED = 3
 """The most cells that one reason quotes in full."""
 
@@ -128,8 +130,17 @@ class CellCheck(Check):
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         cells = np.full(rows.z.shape, np.nan, np.float32, order="F")
         for column, deviates in each_column(self.deviates, rows).items():
+            # Hundreds of rows in a long tail are how the column is.
+            far = np.abs(deviates) > self.threshold(rows)
+            if np.count_nonzero(far) > PATTERN:
+                far &= ~stand_apart(deviates)
+                deviates[far] = np.sign(deviates[far]) * (self.threshold(rows) - 0.01)
             cells[:, column] = deviates
         return self.weigh(rows, cells)
+
+    def threshold(self, rows: Rows) -> float:
+        """The deviate at which one cell flags its row."""
+        return float(-ndtri(ndtr(-rows.cutoff) / (2 * len(self.witnesses))))
 
     def weigh(self, rows: Rows, cells: Floats) -> Evidence:
         largest, subject = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
@@ -197,7 +208,7 @@ class CellCheck(Check):
         witness, quantity = self.witnesses[subject], rows.quantities[subject]
         guess = witness.guess(rows, subject, at)
         words, x = self.against(rows, row, subject, at, guess)
-        reach = witness.tail.misses(-float(_deviate_at(rows.cutoff, 2 * len(self.witnesses))))
+        reach = witness.tail.misses(self.threshold(rows))
         low, expected, high = quantity.curve.back(
             guess.centre + guess.spread * np.array([reach[0], 0, reach[1]])[:, None]
         )
@@ -207,9 +218,3 @@ class CellCheck(Check):
         title = f"{quantity.name}{words}"
         y = Coordinate(quantity.name, rows.values[at, subject], subject)
         return Picture(title, {title: off}, x, y, (low, expected, high))
-
-
-def _deviate_at(cutoff: float, chances: int) -> float:
-    from scipy.special import ndtr, ndtri
-
-    return ndtri(ndtr(-cutoff) / chances)

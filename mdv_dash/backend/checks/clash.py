@@ -27,7 +27,7 @@ class Clash(Check):
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:
-        if not rows.has_series or rows.time is None:
+        if not rows.has_series or rows.time is None or rows.filled < 0.4:
             return None
         # Readings keep to a schedule. Events do not, and two may well fall on one day.
         order, ids = rows.series

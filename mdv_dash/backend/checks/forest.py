@@ -126,7 +126,9 @@ def _grow(
                     target[i] = y[own[i]] == y[own[0]]
                     total += target[i]
             for _ in range(
-                max(TRIED, min(width, 3 * TRIED)) * (2 if classes else 1) if size >= 2 * leaf else 0
+                max(TRIED, min(width, 3 * TRIED))
+                * (2 if classes else 1)
+                * (size >= 2 * leaf and not (classes and total == size))
             ):
                 draws += 3
                 f = _mixed(draws) % width

@@ -38,7 +38,7 @@ class Votes:
     forest: Forest
     starts: Ints
     voters: Ints
-    """The levels of the rows in each leaf, leaf after leaf."""
+    """Each level in each leaf, with its number of rows, leaf after leaf."""
     usual: Floats
     """For each level, the share of votes that nearly all its rows get."""
 
@@ -48,14 +48,14 @@ class Votes:
         counts = np.bincount(levels[levels >= 0], minlength=count)
         if np.count_nonzero(counts >= FEWEST) < 2 or counts[counts >= FEWEST].sum() < counts.sum() / 2:
             return None
-        if rows.timing and category in (rows.timing.key or ()) and rows.is_complete:
+        if rows.timing and category in (rows.timing.key or ()) and rows.filled > 0.9:
             return None  # A wrong level would give its series two rows at one time, which is checked.
         features, known = _features(rows, category, rows.sample), levels >= 0
         forest = Forest.fit(features, np.where(known, levels, np.nan), int(K("CLEAF", 2)), classes=True)
         leaves = forest.leaves(features[known])
-        voters = np.repeat(levels[known], leaves.shape[1])[np.argsort(leaves.ravel(), kind="stable")]
-        starts = np.r_[0, np.cumsum(np.bincount(leaves.ravel(), minlength=len(forest.cut)))].astype(np.int32)
-        fitted = cls(forest, starts, voters.astype(np.int16), np.zeros(count))
+        pairs, tallies = np.unique(leaves.astype(np.int64) * count + levels[known, None], return_counts=True)
+        starts = np.searchsorted(pairs, np.arange(len(forest.cut) + 1) * count).astype(np.int32)
+        fitted = cls(forest, starts, np.c_[pairs % count, tallies].astype(np.int16), np.zeros(count))
         own = pd.Series(fitted.count(rows, category, rows.sample)[0][known]).groupby(levels[known])
         usual = own.quantile(K("CQ", 0.15)).reindex(range(count)).to_numpy()
         usual = np.where(counts >= FEWEST, usual, 0)
@@ -79,11 +79,10 @@ class Votes:
         levels = rows.levels[at, category]
         usual = np.r_[self.usual, 0][np.where(levels < len(self.usual), levels, -1)]
         own, _, most = self.count(rows, category, at)
-        return (
-            rows.cutoff
-            + np.log(usual * (most > K("MOST", 0.3)) / (own + _unheard(rows)) + 1e-9)
-            - K("LSIZE", 0.5) * max(rows.cutoff - 4, 0)
-        )
+        usual = (
+            usual * min(len(rows.sample) / (len(rows) - rows.new), 1) ** 0.5
+        )  # Rows outside the sample have more chances.
+        return rows.cutoff + np.log(usual * (most > K("MOST", 0.3)) / (own + _unheard(rows)) + 1e-9)
 
 
 def _unheard(rows: Rows) -> float:
@@ -106,13 +105,19 @@ def _count(
     for row in range(len(own)):
         if not 0 <= own[row] < count:
             continue
-        votes[:] = 0
         for leaf in leaves[row]:
-            weight = 1 / max(starts[leaf + 1] - starts[leaf] - fitted[row], 1) / leaves.shape[1]
-            for level in voters[starts[leaf] : starts[leaf + 1]]:
-                votes[level] += weight
+            size = -int(fitted[row])
+            for place in range(starts[leaf], starts[leaf + 1]):
+                size += voters[place, 1]
+            weight = 1 / max(size, 1) / leaves.shape[1]
+            for place in range(starts[leaf], starts[leaf + 1]):
+                votes[voters[place, 0]] += weight * voters[place, 1]
             votes[own[row]] -= weight * fitted[row]
-        mine[row], winner[row], most[row] = max(votes[own[row]], 0), votes.argmax(), votes.max()
+        mine[row] = max(votes[own[row]], 0)
+        for level in range(count):
+            if votes[level] > most[row]:
+                winner[row], most[row] = level, votes[level]
+            votes[level] = 0
     return mine, winner, most
 
 

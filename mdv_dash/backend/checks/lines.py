@@ -9,7 +9,7 @@ from numba import njit
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.columns import Quantity
-from mdv_dash.backend.prepare.curve import Curve
+from mdv_dash.backend.prepare.curve import FARTHEST, Curve
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import evenly, quantiles
 
@@ -33,7 +33,7 @@ class Form:
         if self.curve == rows.quantities[self.column].curve:
             return rows.z[at, self.column]
         values = rows.values[at, self.column]
-        return self.curve.forward(np.where(values > 0, values, np.nan) if self.curve.side else values)
+        return np.where((values <= 0) & bool(self.curve.side), -FARTHEST, self.curve.forward(values))
 
 
 def _curves(quantity: Quantity, values: Floats) -> list[Curve]:
@@ -68,7 +68,7 @@ class Design(NamedTuple):
         ]
         X = np.column_stack([*(form.of(rows, at) for form in forms), np.ones(len(at))])
         # A far cell would bend the line towards itself, so it is left out like a blank.
-        reaches = np.maximum(1.5 * np.quantile(np.abs(np.nan_to_num(X)), 0.98, axis=0), 3)
+        reaches = np.maximum(1.5 * np.quantile(np.where(np.abs(X) < FARTHEST, np.abs(X), 0), 0.98, axis=0), 3)
         X[np.abs(X) > reaches] = np.nan
         forms = [replace(form, reach=reach) for form, reach in zip(forms, reaches.tolist(), strict=False)]
         known = ~np.isnan(X)
@@ -126,7 +126,7 @@ class Line:
             total += weight * values
             far = np.flatnonzero(np.abs(values) > term.reach)
             beyond[far] += abs(weight) * (np.abs(values[far]) - term.reach) / 2
-        total[doubt > DOUBTED] = np.nan
+        total[(doubt > DOUBTED) | (beyond > 100)] = np.nan
         doubt += beyond
         own, target = rows.quantities[self.target.column].curve, self.target.curve
         if own == target:

@@ -55,7 +55,7 @@ def islands(rows: Rows, earlier: Mapping[Check, Evidence]) -> list[Island]:
         near = island(
             points,
             points[seed],
-            max(int(len(pool) * LARGEST) + SUSPECTS * (len(pool) > len(crowd)), 1),
+            max(int(len(pool) * LARGEST) + min(SUSPECTS, len(pool) - len(crowd)), 1),
             steps,
             points[: len(crowd)],
         )

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Bools, Floats
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.spread import quantiles
 
@@ -43,11 +43,20 @@ class Tail:
         half, reach = np.maximum([-quantiles(ordered, 1 - shares), quantiles(ordered, shares)], 0).T
         # A few rows tell little of either side alone, or of how a tail differs from a bell curve's.
         trust = n / (n + K("TRUST", 150))
-        half, reach = (trust * side + (1 - trust) * side.mean() for side in (half, reach))
+        usual = ordered[
+            np.abs(ordered) <= (1.1 + 10 / n) * (quantiles(ordered, [0.9])[0] - quantiles(ordered, [0.1])[0])
+        ]
+        bell = 1.03 * np.sqrt(np.mean(usual**2)) * anchor if len(usual) > 0.8 * n else reach.mean()
+        half, reach = (
+            trust * half + (1 - trust) * bell / 2,
+            trust * reach + (1 - trust) * max(bell, reach.mean()),
+        )
         reach = np.maximum(reach, K("SHORT", 0.2) * reach.max() + 1e-9)
         plain, outer = reach / anchor, (reach - half) / (anchor / 2)
         slope = np.maximum(trust * outer + (1 - trust) * plain, LEAST * plain)
-        growth = (K("G", 1.5) * np.log(slope / plain) + K("G0", 0.05)).clip(1e-3, GROWTH)
+        growth = (K("G", 1.5) * np.log(slope / plain) + K("G0", 0.2)).clip(
+            K("UNSURE", 6) / n, max(GROWTH, K("UNSURE", 6) / n)
+        )
         return cls(float(anchor), reach, slope, growth)
 
     def read(self, misses: Floats) -> Floats:
@@ -70,3 +79,14 @@ def among(deviates: Floats, chances: int) -> Floats:
     discounted = np.zeros(len(deviates))
     discounted[far] = -ndtri_exp(np.minimum(log_ndtr(-deviates[far]) + np.log(chances), np.log(0.5)))
     return discounted
+
+
+def stand_apart(deviates: Floats) -> Bools:
+    """Which are far out with no ladder of milder cases leading up to them. A long tail has one; errors do not."""
+    apart = np.zeros(len(deviates), bool)
+    for side in (1, -1):
+        at = np.flatnonzero(side * deviates > 2.5)
+        sizes = side * deviates[at]
+        below, near, above = np.searchsorted(np.sort(sizes), np.outer([0.6, 0.85, 1.2], sizes))
+        apart[at] = near - below <= np.maximum(2, above - near)
+    return apart

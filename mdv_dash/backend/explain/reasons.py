@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.checks.check import Check, Reason, typical_cells
+from mdv_dash.backend.checks.tail import stand_apart
 from mdv_dash.backend.explain.difference import shared_labels
 from mdv_dash.backend.explain.slips import with_slip
 from mdv_dash.backend.judgement import Judgement
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.verdict import NONE
-from mdv_dash.backend.wording import listed, number_near
+from mdv_dash.backend.wording import count, listed, number_near
 
 FAR = 2.5
 """A cell this many spreads out is worth a mention."""
@@ -51,7 +52,7 @@ def _slips(judged: Judgement, found: dict[int, Reason]) -> dict[int, Reason]:
             missed = [
                 (row, place)
                 for row, place in pairs
-                if (check.judges_alone or len(cells[row]) == 1) and _stands_apart(judged, check, row, column)
+                if (check.judges_alone or len(cells[row]) == 1) and row in _gross(judged, check, column)
             ]
             expected = check.cells(judged.rows, column, np.array(missed)[:, 0]) if missed else []
             for (row, place), cell in zip(missed, expected, strict=True):
@@ -62,21 +63,15 @@ def _slips(judged: Judgement, found: dict[int, Reason]) -> dict[int, Reason]:
     return {row: with_slip(reason, cells[row], quantities) for row, reason in gross.items()}
 
 
-def _stands_apart(judged: Judgement, check: Check, row: int, column: int) -> bool:
-    """A long tail has a ladder of milder cases that lead up to its worst. An error has none."""
-    cells = judged.evidence[check].cells
-    assert cells is not None
-    size, ladder = abs(cells[row, column]), _far_cells(judged, check, column, bool(cells[row, column] > 0))
-    below, near, above = np.searchsorted(ladder, [0.6 * size, 0.85 * size, 1.2 * size])
-    return bool(size > judged.rows.cutoff + 1.5 and near - below <= max(2, above - near))
-
-
 @remembered
-def _far_cells(judged: Judgement, check: Check, column: int, high: bool) -> Floats:
+def _gross(judged: Judgement, check: Check, column: int) -> set[int]:
     cells = judged.evidence[check].cells
     assert cells is not None
-    sizes = cells[:, column] * (1 if high else -1)
-    return np.sort(sizes[sizes > FAR])
+    return set(
+        np.flatnonzero(
+            stand_apart(cells[:, column]) & (np.abs(cells[:, column]) > judged.rows.cutoff + 1.5)
+        ).tolist()
+    )
 
 
 def _unremarkable(judged: Judgement, row: int) -> Reason:
@@ -115,7 +110,14 @@ def _excuse(judged: Judgement, row: int, column: int) -> str:
     for check, evidence in judged.evidence.items():
         if check.vouches and evidence.cells is not None and abs(evidence.cells[row, column]) < FAR:
             return f"That is usual for {check.vouches}."
-    return "Values that far out are to be expected in a column like this."
+    z = judged.rows.z[:, column] * np.sign(judged.rows.z[row, column])
+    further = int(np.count_nonzero(z > z[row]))
+    rank = (
+        f"Only {count(further, 'row')} of {len(z):,} {'goes' if further == 1 else 'go'} further"
+        if further
+        else f"No row of {len(z):,} goes further"
+    )
+    return f"{rank}, but milder values lead up to it, so it may just be the end of the column's tail."
 
 
 def _in_context(judged: Judgement, row: int, reason: Reason) -> Reason:

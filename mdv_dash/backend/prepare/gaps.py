@@ -14,8 +14,8 @@ from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import evenly
 
 SHORE = 5
-WIDER = K("WIDER", 2.5)
-"""A gap is clear if it is so many times the spacing of the rows beyond it,"""
+WIDER = 1.8
+"""A gap is clear if it is so many times the spacing of the rows beyond it (more for a few rows),"""
 WIDTH = K("WIDTH", 1.0)
 """and so many spreads wide."""
 
@@ -32,7 +32,7 @@ class Island(NamedTuple):
 
 def island(points: Floats, seed: Floats, most: int, steps: Floats, crowd: Floats | None = None) -> Island:
     """Of at most `most` rows. `steps` is each column's rounding, and `crowd` a sample to measure spacing in."""
-    crowd = points if crowd is None else crowd
+    crowd, most = points if crowd is None else crowd, min(most, len(points) - 1)
     for _ in range(2):  # Again from the middle, where the jump is sharpest.
         distances = cdist(seed[None], points)[0]
         order = np.argpartition(distances, most)[: most + 1]
@@ -51,7 +51,7 @@ def island(points: Floats, seed: Floats, most: int, steps: Floats, crowd: Floats
     # Rounded values leave gaps of their own.
     width = np.linalg.norm(np.maximum(np.abs(points[rows[-200:][edge]] - beyond[nearest]) - steps, 0))
     clearness = min(
-        gap / (WIDER * spacing + 1e-12),
+        gap / ((WIDER + 1.5 / size) * spacing + 1e-12),
         width / WIDTH,
         gap / (K("TIGHT", 1.5) * radii[size // 2] + 1e-12) if size > 1 else np.inf,
     )

@@ -212,11 +212,11 @@ class Rows:
         return self.timing is not None and self.timing.key is not None
 
     @cached_property
-    def is_complete(self) -> bool:
-        """Whether nearly every series has a row for every time."""
+    def filled(self) -> float:
+        """The share of all pairs of a series and a time that have a row."""
         assert self.time is not None
         sizes = np.bincount(self.series.ids)
-        return bool(len(self) > 0.9 * np.count_nonzero(sizes > 1) * len(pd.unique(self.time)))
+        return len(self) / (np.count_nonzero(sizes > 1) * len(pd.unique(self.time)))
 
     @property
     def key_names(self) -> list[str]:
