@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `mdv-dash --help` does not wait for NumPy and numba.
 _HOMES = {
+    "Baseline": "backend.baseline.estimator",
     "MDV": "backend.mdv.estimator",
     "MDVDashError": "backend.errors",
     "Settings": "backend.settings",

@@ -1,0 +1,1 @@
+"""Accepted history, and new rows judged against it. Only `estimator.py` imports scikit-learn."""

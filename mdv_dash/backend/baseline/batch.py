@@ -1,0 +1,83 @@
+"""The analysis of new rows: first what has changed in the batch, then its rows with that undone."""
+
+from collections.abc import Hashable, Iterable
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.baseline.changes import SHIFT, UNITS, Change
+from mdv_dash.backend.baseline.history import History
+from mdv_dash.backend.baseline.reading import Batch
+from mdv_dash.backend.checks.check import Reason
+from mdv_dash.backend.explain.explanation import Explanation
+from mdv_dash.backend.findings import REMARK, Finding
+from mdv_dash.backend.wording import count, listed
+
+
+class BatchAnalysis(Analysis):
+    """An `Analysis` whose findings begin with one for each of `changes`. Those flag no row."""
+
+    def __init__(self, rows: Analysis, batch: Batch, changes: list[Change], history_rows: int) -> None:
+        vars(self).update(vars(rows))
+        self._rows, self._batch, self.changes, self.history_rows = rows, batch, changes, history_rows
+        self._undone = {change.column: change for change in changes if change.undone}
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Judged against a history of {count(self.history_rows, 'row')}.", *self._rows.notes]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        # The clearest rows come first in any finding, and here those are the most ordinary.
+        scores = self.detect("overall").scores
+        return [
+            Finding(c.rows[np.argsort(scores[c.rows], kind="stable")], c.text, c.brief, REMARK, c.kind, [c.column] * bool(c.column))
+            for c in self.changes
+        ] + self._rows.findings
+
+    @cached_property
+    def finding_of(self) -> Ints:
+        return np.where(self.is_outlier, self._rows.finding_of + len(self.changes), -1)
+
+    @cached_property
+    def summary(self) -> str:
+        if not self.changes:
+            return self._rows.summary
+        rows = self._rows.summary if self.is_outlier.any() else "Apart from that, no row is unusual."
+        return f"The batch has changed: {listed([change.brief for change in self.changes])}. {rows}"
+
+    def rejudge(self, **changes: Any) -> "BatchAnalysis":
+        return BatchAnalysis(self._rows.rejudge(**changes), self._batch, self.changes, self.history_rows)
+
+    def explain(self, row: int | None = None, *, label: Hashable = None) -> Explanation:
+        why = copy(self._rows.explain(row, label=label))
+        told = self._as_written(Reason(why.text, why.brief, why.columns, correction=why.correction))
+        why.text, why.correction = told.text, told.correction
+        return why
+
+    def reasons(self, rows: Iterable[int]) -> list[Reason]:
+        return [self._as_written(reason) for reason in self._rows.reasons(rows)]
+
+    def _as_written(self, reason: Reason) -> Reason:
+        """Say which values are not those of the file, and give corrections in the file's own units."""
+        if not (touched := [self._undone[name] for name in reason.columns if name in self._undone]):
+            return reason
+        how = [f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in the units of the history'}." for c in touched]
+        correction = dict(reason.correction)
+        for change in touched:
+            if change.undone and isinstance(value := correction.get(change.column), float):
+                correction[change.column] = change.undone.redo(value)
+        return replace(reason, text=" ".join([reason.text, *how]), correction=correction)
+
+    def as_history(self, rows: History) -> History:
+        """Rows of this batch under the history's names and in its units. A shift stays: it was accepted."""
+        converted = {c.column: c.undone.undo(rows.values[c.column].to_numpy()) for c in self.changes if c.kind == UNITS and c.undone}
+        names = {new: old for old, new in self._batch.renamed.items()}
+        return replace(
+            rows, values=rows.values.assign(**converted).rename(columns=names), limits=rows.limits.rename(columns=names)
+        )

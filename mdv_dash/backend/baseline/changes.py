@@ -1,0 +1,197 @@
+"""What has changed in a batch as a whole. Each change is one finding, however many rows it touches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.baseline.drift import differ, gap, too_many, usual_range
+from mdv_dash.backend.baseline.reading import Batch
+from mdv_dash.backend.prepare.columns import Quantity
+from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.wording import count, listed, number, percent, quoted
+
+MISSING, RENAMED, UNITS, SHIFT, BLANKS, NEW_LEVEL, REPEATS = ORDER = (
+    *("missing column", "renamed column", "other units", "shifted level"),
+    *("more blanks", "new category", "rows sent again"),
+)
+FEWEST = 5
+"""Fewer values have no level of their own. Each is judged as a row."""
+SMALLEST_SHIFT = 0.5
+"""In spreads."""
+MORE_BLANKS = 0.1
+CONVERSIONS = {
+    2.20462: ("kilograms", "pounds"),
+    2.54: ("inches", "centimetres"),
+    3.28084: ("metres", "feet"),
+    25.4: ("inches", "millimetres"),
+    60.0: ("minutes", "seconds"),
+    3600.0: ("hours", "seconds"),
+}
+
+
+class Scale(NamedTuple):
+    """Leads from the history's values to the batch's: times `factor`, plus `offset`."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def undo(self, values: Floats) -> Floats:
+        undone = (values - self.offset) / self.factor
+        # Or 0.07 × 100 ÷ 100 would differ from the 0.07 of the history.
+        with np.errstate(all="ignore"):
+            size = 10.0 ** (11 - np.floor(np.log10(np.abs(undone))))
+            return np.where(np.isfinite(size), np.rint(undone * size) / size, undone)
+
+    def redo(self, value: float) -> float:
+        return float(f"{value * self.factor + self.offset:.12g}")
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    kind: str
+    column: str
+    """As the batch names it. Empty for a change of whole rows."""
+    rows: Ints = field(repr=False)
+    text: str
+    brief: str
+    then: Floats | dict[str, float] = field(repr=False)
+    now: Floats | dict[str, float] = field(repr=False)
+    """For the picture: the column's values, or the share of rows in each of some classes."""
+    undone: Scale | None = None
+    """What was taken out of the column before the rows were judged."""
+
+
+def find_changes(batch: Batch, rows: Rows, share: float) -> list[Change]:
+    """`rows` are the batch's, then the history's in order. The batch is this `share` of the whole history."""
+    found = list(_of_headings(batch, rows))
+    then = np.sort(rows.sample)
+    for place, quantity in enumerate(rows.quantities):
+        if quantity.name not in batch.missing:
+            old, new = rows.values[then, place], rows.values[: rows.new, place]
+            found += _of_level(quantity, old[~np.isnan(old)], new, share, rows.timing is not None)
+            found += _of_blanks(quantity.name, np.isnan(old), np.isnan(new), share)
+    for place, category in enumerate(rows.categories):
+        if category.name not in batch.missing:
+            found += _of_blanks(category.name, rows.levels[then, place] < 0, rows.levels[: rows.new, place] < 0, share)
+            found += _of_categories(rows, place)
+    return sorted([*found, *_of_repeats(rows)], key=lambda change: ORDER.index(change.kind))
+
+
+def left_in(change: Change) -> Change:
+    """The same change, with the rows judged as they stand."""
+    return replace(change, undone=None, text=change.text.rpartition(" The rows")[0])
+
+
+def _of_headings(batch: Batch, rows: Rows) -> Iterator[Change]:
+    everyone = np.arange(rows.new)
+    for name in batch.missing:
+        text = f"The column {name} is missing. The rows are judged on their other columns."
+        yield Change(MISSING, name, everyone, text, f"{name} is missing", {"has the column": 1}, {"has the column": 0})
+    for old, new in batch.renamed.items():
+        text = f"The column {old} seems to be called {new} now. The rows are judged as if it were the same column."
+        yield Change(RENAMED, new, everyone, text, f"{old} is now {new}", {old: 1, new: 0}, {old: 0, new: 1})
+
+
+def _of_level(quantity: Quantity, then: Floats, column: Floats, share: float, timed: bool) -> Iterator[Change]:
+    at = np.flatnonzero(~np.isnan(column))
+    name, now, curve = quantity.name, column[at], quantity.curve
+    if min(len(now), len(then)) < FEWEST or not differ(then, now):
+        return
+    low, high = usual_range(curve.forward(then), share)
+
+    def is_usual(values: Floats) -> bool:
+        return bool(low <= np.median(curve.forward(values)) <= high)
+
+    old, new = float(np.median(then)), float(np.median(now))
+    middles = f"its middle value is {quantity.say(new, old)}, and was {quantity.say(old, new)}"
+    for scale, how in _conversions(then, now):
+        undone = scale.undo(now)
+        alike = not differ(then, undone) and gap(then, undone) < gap(then, now) / 2
+        # A trend keeps the undone values from matching the history, but it does not jump tenfold.
+        jumped = not (how or is_usual(now)) and is_usual(undone) and _spread_follows(then, now, scale.factor)
+        if jumped or (alike and not (how and timed and is_usual(now))):
+            size = f"× {number(scale.factor)}" if scale.factor > 1 else f"÷ {number(1 / scale.factor)}"
+            text = f"{name} seems to be in other units ({how or size}): {middles}. The rows are judged with that undone."
+            yield Change(UNITS, name, at, text, f"{name} {f'in {how}' if how else size}", then, now, scale)
+            return
+    if not is_usual(now) and abs(np.diff(curve.forward(np.array([old, new])))[0]) >= SMALLEST_SHIFT:
+        # In a series the batch goes on from the last stretch, and not from the middle.
+        last = float(np.median(then[-max(int(share * len(then)), 30) :])) if timed else old
+        scale = Scale(new / last) if curve.side and last * new > 0 else Scale(1, new - last)
+        way = "higher" if new > old else "lower"
+        text = f"{name} is {way} throughout: {middles}. The rows are judged with that shift taken out."
+        yield Change(SHIFT, name, at, text, f"{name} is {way}", then, now, scale)
+
+
+def _conversions(then: Floats, now: Floats) -> Iterator[tuple[Scale, str]]:
+    """Those that could lead from then to now, each with its name unless it is a power of ten."""
+    sizes = [np.abs(values[values != 0]) for values in (then, now)]
+    if not all(map(len, sizes)):
+        return
+    ratio = float(np.median(sizes[1]) / np.median(sizes[0]))
+    for factor, (large, small) in CONVERSIONS.items():
+        for own, how in ((factor, f"{small} for {large}"), (1 / factor, f"{large} for {small}")):
+            if abs(np.log(ratio / own)) < 0.03:
+                yield Scale(own), how
+    if 0 < abs(power := np.rint(np.log10(ratio))) < 100:
+        yield Scale(float(10.0**power)), ""
+    for scale, how in ((Scale(1.8, 32), "°F for °C"), (Scale(1 / 1.8, -32 / 1.8), "°C for °F")):
+        if _spread_follows(then, now, scale.factor, 1.25):
+            yield scale, how
+
+
+def _spread_follows(then: Floats, now: Floats, factor: float, within: float = 0) -> bool:
+    """Whether the spread has grown by the factor: `within` a ratio, or else more likely than stayed."""
+    old, new = (float(np.diff(np.quantile(values, [0.1, 0.9]))[0]) for values in (then, now))
+    if not (old and new):
+        return not within
+    miss = abs(np.log(new / old / factor))
+    return bool(miss < np.log(within) if within else miss < abs(np.log(new / old)) + np.log(5))
+
+
+def _of_blanks(name: str, then: np.ndarray, now: np.ndarray, share: float) -> Iterator[Change]:
+    old, new = float(then.mean()), float(now.mean())
+    if new < old + MORE_BLANKS or now.sum() < 3:
+        return
+    usual = old + (1 + 2 * np.sqrt(then.sum())) / len(then)
+    if too_many(int(now.sum()), len(now), usual) and new > min(usual_range(then, share, np.mean)[1], 0.99):
+        text = f"{name} is blank or unreadable in {percent(new)} of the rows; in the history, in {percent(old)}."
+        shares = ({"blank": blank, "filled": 1 - blank} for blank in (old, new))
+        yield Change(BLANKS, name, np.flatnonzero(now), text, f"{name} is often blank", *shares)  # type: ignore[call-arg]
+
+
+def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
+    category, levels = rows.categories[place], rows.levels[: rows.new, place]
+    counts, at = category.counts, np.flatnonzero(levels >= len(category.counts))
+    if not (len(at) and counts.sum()):
+        return
+    # The share of rows that bring a new level: by chance (Good and Turing), or as time goes by.
+    rare, earlier = np.count_nonzero(counts == 1), rows.levels[np.sort(rows.sample), place]
+    usual = (rare + 1 + 2 * np.sqrt(rare)) / counts.sum()
+    if rows.timing:
+        firsts = np.unique(earlier, return_index=True)[1]
+        if np.count_nonzero(firsts > len(earlier) / 2) >= max(len(firsts) / 4, 1):
+            return
+    closed = counts.min() >= 10 and len(counts) <= 20
+    if not (closed or (too_many(len(at), rows.new, usual) and len(counts) < counts.sum() / 10)):
+        return
+    fresh = pd.Series(levels[at]).value_counts().index.tolist()
+    names = listed([quoted(category.levels[level]) for level in fresh])
+    text = f"{category.name} is {names} in {count(len(at), 'row')}, which the history never has."
+    shown, now = [*np.argsort(-counts, kind="stable")[:5].tolist(), *fresh[:3]], np.bincount(levels + 1, minlength=len(category.levels) + 1)[1:]
+    then = np.r_[counts / counts.sum(), np.zeros(len(category.levels) - len(counts))]
+    shares = ({category.levels[level]: float(own[level]) for level in shown} for own in (then, now / rows.new))
+    yield Change(NEW_LEVEL, category.name, at, text, f"new {category.name}: {names}", *shares)  # type: ignore[call-arg]
+
+
+def _of_repeats(rows: Rows) -> Iterator[Change]:
+    earlier = rows.records[rows.new :]
+    at, usual = np.flatnonzero(np.isin(rows.records[: rows.new], earlier)), float(pd.Series(earlier).duplicated(keep=False).mean())
+    if usual < 0.05 and too_many(len(at), rows.new, 2 * usual + 3 / len(earlier)):
+        text = f"{count(len(at), 'row')} of this batch are in the history already, the same in every judged column."
+        shares = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))
+        yield Change(REPEATS, "", at, text, "rows sent again", *shares)  # type: ignore[call-arg]

@@ -1,0 +1,182 @@
+"""A fitted model with the rows that it needs beside a batch. The library, command and dashboard share it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mdv_dash.backend import progress
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.baseline.batch import BatchAnalysis
+from mdv_dash.backend.baseline.changes import NEW_LEVEL, SHIFT, Change, find_changes, left_in
+from mdv_dash.backend.baseline.history import History
+from mdv_dash.backend.baseline.nearness import Nearness
+from mdv_dash.backend.baseline.reading import FIXED, Batch, read_batch
+from mdv_dash.backend.blocks import one_blas_thread
+from mdv_dash.backend.checks.check import Evidence
+from mdv_dash.backend.checks.remote import Remote
+from mdv_dash.backend.checks.spelling import Spelling
+from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
+from mdv_dash.backend.model import Model
+from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.space import Space
+from mdv_dash.backend.tables import Source, Table
+from mdv_dash.backend.verdict import Verdict
+
+WHOLE = 20_000
+"""A history of up to so many rows is kept whole."""
+LATEST = 5000
+"""Of a longer one: the model's sample, so many of the latest readings, and a row of up to so many levels."""
+ACCEPTED_GROUP = 3
+"""Rows that sit with so many of the history's are no group apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    settings: Settings
+    history: History
+    """The rows that are kept, from early to late."""
+    sample: Ints
+    """Their positions that the model was fitted to, in its order."""
+    model: Model
+    count: int
+    """How many rows were accepted in all."""
+
+    @classmethod
+    def fit(cls, table: Table, settings: Settings) -> Self:
+        return cls.of(History.of(table), settings_of(table, settings), len(table), table)
+
+    @classmethod
+    def of(cls, history: History, settings: Settings, count: int, table: Table | None = None) -> Self:
+        table = history.table() if table is None else table
+        model, rows = Model.fit(table, replace(settings, log=tuple(name for name in settings.log if name in table.columns)))
+        kept = _worth_keeping(rows)
+        places = np.zeros(len(rows), np.intp)
+        places[kept] = np.arange(len(kept))
+        return cls(settings, history.take(kept), places[rows.sample], model, count)
+
+    def extended(self, later: History) -> Self:
+        return self.of(self.history.followed_by(later), self.settings, self.count + len(later))
+
+    @property
+    def batch_settings(self) -> Settings:
+        """What a batch is read and judged under, unless a person says otherwise."""
+        return replace(self.settings, **{name: getattr(Settings(), name) for name in FIXED})
+
+    @property
+    def cutoff(self) -> float:
+        chosen = self.settings.cutoff
+        return {"calibrated": self.model.preparation.cutoff, "paper": PAPER_CUTOFF}[chosen] if isinstance(chosen, str) else chosen
+
+    def read(self, source: Source, settings: Settings, name: str | None = None) -> Batch:
+        return read_batch(source, self.history, self.settings, settings, name)
+
+    def judge(self, source: Source, settings: Settings | None = None) -> BatchAnalysis:
+        settings = settings or self.batch_settings
+        with progress.stage(0, 0.2, "Reading the table"):
+            batch = self.read(source, settings)
+        with progress.stage(0.2, 1):
+            return self.judge_batch(batch, settings)
+
+    def judge_batch(self, batch: Batch, settings: Settings) -> BatchAnalysis:
+        rows = self._beside(batch)
+        changes = find_changes(batch, rows, len(batch.table) / self.count)
+        with progress.stage(0, 0.7, "Judging the rows"):
+            analysis = self._analysis(batch.table, settings, _undone(rows, changes))
+        if any(change.kind == SHIFT for change in changes):
+            # Columns that move together may shift together, and taking one shift out would break their relation.
+            plain = [left_in(change) if change.kind == SHIFT else change for change in changes]
+            with progress.stage(0.7, 1, "Judging the rows"):
+                other = self._analysis(batch.table, settings, _undone(rows, plain))
+            if _doubtful(other).sum() < _doubtful(analysis).sum() / 2:
+                analysis, changes = other, plain
+        # A new level that is a slip of the hand has its finding among the rows.
+        misspelt = analysis.rejudge(cutoff="calibrated").kinds == Spelling.kind
+        changes = [c for c in changes if not (c.kind == NEW_LEVEL and misspelt[c.rows].all())]
+        return BatchAnalysis(analysis, batch, changes, self.count)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return replace(self.model.preparation.transform(self.history.table()), sample=self.sample, new=0)
+
+    @cached_property
+    def _nearness(self) -> Nearness | None:
+        remote = next((check for check in self.model.checks if isinstance(check, Remote)), None)
+        with one_blas_thread():
+            return remote and Nearness.fit(self._rows, remote.plain)
+
+    def _beside(self, batch: Batch) -> Rows:
+        """The batch's rows, then the history's, under the batch's names."""
+        own, names = self.model.preparation, batch.renamed
+        new, old = (
+            replace(
+                own,
+                quantities=[replace(q, name=names.get(q.name, q.name)) for q in own.quantities],
+                categories=[replace(c, name=names.get(c.name, c.name)) for c in own.categories],
+                timing=own.timing and replace(own.timing, name=names.get(own.timing.name, own.timing.name)),
+            ).transform(batch.table),
+            self._rows,
+        )
+        limits = [np.zeros(part.written.shape, np.int8) if part.limits is None else part.limits for part in (new, old)]
+        return replace(
+            new,
+            written=np.asfortranarray(np.vstack([new.written, old.written])),
+            limits=None if new.limits is None and old.limits is None else np.vstack(limits),
+            levels=np.asfortranarray(np.vstack([new.levels, old.levels])),
+            time=None if new.time is None or old.time is None else np.r_[new.time, old.time],
+            sample=old.sample + len(new),
+            say_time=new.say_time if batch.table.time else old.say_time,
+        )
+
+    def _analysis(self, table: Table, settings: Settings, rows: Rows) -> Analysis:
+        evidence = {check: self._for_new(rows, found) for check, found in self.model.test(rows).items()}
+        return Analysis(table, self.model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
+
+    def _for_new(self, rows: Rows, found: Evidence) -> Evidence:
+        if found.ranking is not None and self._nearness:
+            at = np.flatnonzero(~rows.empty[: rows.new])
+            with one_blas_thread():
+                found.ranking[at] = self._nearness.read(rows, at)
+        if found.groups is not None:
+            groups, sizes = np.unique(found.groups[rows.new :], return_counts=True)
+            accepted = np.isin(found.groups, groups[(groups >= 0) & (sizes >= ACCEPTED_GROUP)])
+            found.strength[accepted], found.groups[accepted] = 0, -1
+        return found
+
+
+def settings_of(table: Table, settings: Settings) -> Settings:
+    """A later file has other lines, and may be too short to show which way its dates are written."""
+    return replace(settings, exclude=(), totals=None, date_order=table.assumed.get("date_order"))
+
+
+def _doubtful(analysis: Analysis) -> np.ndarray:
+    return analysis.space.verdict.check[: len(analysis.table)] >= 0
+
+
+def _undone(rows: Rows, changes: list[Change]) -> Rows:
+    written, names = rows.written.copy(order="F"), [quantity.name for quantity in rows.quantities]
+    for change in changes:
+        if change.undone:
+            cells = change.rows, names.index(change.column)
+            written[cells] = change.undone.undo(written[cells])
+    undone = replace(rows, written=written)
+    # Rows that are sent again are one change of the batch, and not each a twin of an accepted row.
+    records = undone.records.astype(np.int64) * 2 + (np.arange(len(rows)) < rows.new)
+    vars(undone)["records"] = pd.factorize(records)[0]
+    return undone
+
+
+def _worth_keeping(rows: Rows) -> Ints:
+    kept = np.arange(len(rows))
+    if len(rows) > WHOLE:
+        parts = [rows.sample, *(np.unique(levels, return_index=True)[1][:LATEST] for levels in rows.levels.T)]
+        if rows.has_series:
+            order, ids = rows.series
+            before_last = np.searchsorted(ids, ids, "right") - np.arange(len(ids))
+            parts.append(order[np.argsort(before_last, kind="stable")[: max(LATEST, min(ids[-1] + 1, WHOLE))]])
+        kept = np.unique(np.concatenate(parts))
+    return kept if rows.time is None else kept[np.argsort(rows.time[kept], kind="stable")]
