@@ -1,13 +1,12 @@
 """The `mdv-dash` command. Heavy imports wait until a command runs, so that `--help` is instant."""
 
 import argparse
-import csv
 import gc
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
@@ -18,13 +17,15 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.atomic import replacing
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import MDVDashError, SettingsError
-from mdv_dash.backend.settings import OPTIONS, Role, Settings
+from mdv_dash.cli_options import add_settings, positive, settings_from
 
 if TYPE_CHECKING:
     from mdv_dash.backend.analysis import Analysis
 
+FOUND = 3
 EXIT_CODES = (
-    "exit codes: 0 done, with or without outliers; 1 the file cannot be analysed or written; 2 bad options"
+    "exit codes: 0 done, with or without outliers; 1 the file cannot be analysed or written; 2 bad options; "
+    f"{FOUND} something was found, with --fail-on-findings"
 )
 
 
@@ -32,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
         with _unwinding():
-            args.run(args)
+            return args.run(args) or 0
     except BrokenPipeError:
         # The reader has all it wants. Without this, Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -42,7 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, SettingsError) else 1
     except KeyboardInterrupt:
         return 130
-    return 0
 
 
 @contextmanager
@@ -77,11 +77,31 @@ def _serve(args: argparse.Namespace) -> None:
     options = Serving(**{option.name: getattr(args, option.name) for option in fields(Serving)})
     folder, room = args.data_dir or data_folder(), quota(args.quota, options.shared)
     tenancy = Tenancy(folder)
-    workspace = Workspace(folder, args.jobs, args.n_jobs, args.scheduler, room)
-    serve(workspace, tenancy, options, args.file, _settings(args))
+    workspace = Workspace(folder, args.jobs, args.n_jobs, args.scheduler, room, args.baseline)
+    base = workspace.against and workspace.against.settings
+    serve(workspace, tenancy, options, args.file, settings_from(args, base))
 
 
-def _score(args: argparse.Namespace) -> None:
+def _fit(args: argparse.Namespace) -> None:
+    with _loading():
+        from mdv_dash.backend.baseline.file import write
+        from mdv_dash.backend.baseline.fitted import Fitted
+        from mdv_dash.backend.tables import read_table
+        from mdv_dash.backend.wording import count
+
+    source, settings = _source(args), settings_from(args)
+    with _working(args) as file:
+        with progress.stage(0, 0.3, "Reading the table"):
+            table = read_table(source, settings)
+        with progress.stage(0.3, 1):
+            write(fitted := Fitted.fit(table, settings), file)
+    kept = (
+        f"The baseline is of {count(len(table), 'row')}, and its file holds {len(fitted.history):,} of them."
+    )
+    _tell(args, [*table.notes, *fitted.model.preparation.notes, kept])
+
+
+def _score(args: argparse.Namespace) -> int:
     with _loading():
         from mdv_dash.export.table import write_csv, write_excel
 
@@ -89,37 +109,66 @@ def _score(args: argparse.Namespace) -> None:
     if suffix in (".parquet", ".json", ".tsv", ".xls", ".ods", ".gz"):
         raise SettingsError(f"The output can be CSV or Excel, not {suffix}. End its name in .csv or .xlsx.")
     write = write_excel if suffix == ".xlsx" else write_csv
-    _analyse_and_write(args, lambda analysis, file: write(analysis, file, also=args.also))
+    return _analyse_and_write(args, lambda analysis, file: write(analysis, file, also=args.also))
 
 
-def _report(args: argparse.Namespace) -> None:
+def _report(args: argparse.Namespace) -> int:
     with _loading():
         from mdv_dash.export.report import write_report
 
-    _analyse_and_write(args, write_report)
+    return _analyse_and_write(args, write_report)
 
 
-def _analyse_and_write(args: argparse.Namespace, write: Callable[["Analysis", IO[bytes]], object]) -> None:
+def _analyse_and_write(args: argparse.Namespace, write: Callable[["Analysis", IO[bytes]], object]) -> int:
     from mdv_dash.backend.analysis import analyze
-    from mdv_dash.backend.blocks import workers
+    from mdv_dash.backend.baseline.batch import changes_of
+    from mdv_dash.backend.baseline.file import load
+    from mdv_dash.export.summary import summary_lines
 
-    source = sys.stdin.buffer if args.file == "-" else Path(args.file)
+    source, settings = _source(args), settings_from(args)
+    if args.baseline and args.output and _is_input(args.output, args.baseline):
+        raise SettingsError("The output would replace the baseline. Choose another name for -o.")
+    with _working(args) as file:
+        with progress.stage(0, 0.1, "Loading the baseline"):
+            fitted = load(args.baseline) if args.baseline else None
+        with progress.stage(0.1, 0.85):
+            analysis = (
+                fitted.judge(source, settings_from(args, fitted.batch_settings))
+                if fitted
+                else analyze(source, settings)
+            )
+        with progress.stage(0.85, 1, "Writing"):
+            write(analysis, file)
+    if not args.quiet:
+        _tell(args, [*analysis.notes, *summary_lines(analysis)])
+    return FOUND if args.fail_on_findings and (analysis.is_outlier.any() or changes_of(analysis)) else 0
+
+
+def _source(args: argparse.Namespace) -> IO[bytes] | Path:
     if args.file == "-" and sys.stdin.isatty():
         raise SettingsError("Name a file, or pipe a table into the command.")
     if args.output and _is_input(args.output, args.file):
         raise SettingsError("The output would replace the input. Choose another name for -o.")
-    settings = _settings(args)
+    return sys.stdin.buffer if args.file == "-" else Path(args.file)
+
+
+@contextmanager
+def _working(args: argparse.Namespace) -> Iterator[IO[bytes]]:
+    from mdv_dash.backend.blocks import workers
+
     with _destination(args.output) as file, workers(args.n_jobs, args.scheduler), _progress_bar(args.quiet):
-        with progress.stage(0, 0.85):
-            analysis = analyze(source, settings)
-        with progress.stage(0.85, 1, "Writing"):
-            write(analysis, file)
+        yield file
         file.flush()
+
+
+def _tell(args: argparse.Namespace, lines: Iterable[str]) -> None:
+    from mdv_dash.export.summary import terminal_safe
+
     if not args.quiet:
-        print(*analysis.notes, analysis.summary, sep="\n", file=sys.stderr)
+        print(*map(terminal_safe, lines), sep="\n", file=sys.stderr)
 
 
-def _is_input(output: Path, file: str) -> bool:
+def _is_input(output: Path, file: str | Path) -> bool:
     with suppress(OSError):
         source = os.fstat(sys.stdin.fileno()) if file == "-" else os.stat(file)
         return output.is_file() and os.path.samestat(source, output.stat())
@@ -155,24 +204,18 @@ def _progress_bar(quiet: bool) -> Iterator[None]:
             yield
 
 
-def _settings(args: argparse.Namespace) -> Settings:
-    given = {setting.name: getattr(args, setting.name, None) for setting in fields(Settings)}
-    given |= {name: dict(given[name] or ()) for name in ("roles", "missing", "ranges")}
-    return Settings(**{name: value for name, value in given.items() if value is not None})
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("mdv-dash", description="Find the unusual rows of a table and see why.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[..., None], text: str) -> Any:
+    def command(name: str, run: Callable[..., int | None], text: str) -> Any:
         sub = commands.add_parser(
             name, help=text, description=f"{text[0].upper()}{text[1:]}.", epilog=EXIT_CODES
         )
         sub.usage = "%(prog)s [FILE] [options]"
         sub.set_defaults(run=run)
-        _add_settings(sub)
+        add_settings(sub)
         return sub.add_argument
 
     add = command("serve", _serve, "run the dashboard")
@@ -187,7 +230,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-browser", action="store_true", help="do not open a browser")
     add(
         "--jobs",
-        type=_positive,
+        type=positive,
         default=2,
         metavar="N",
         help="analyses that run at once (default: %(default)s)",
@@ -201,6 +244,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--allow-host", action="append", default=[], metavar="NAME", help="a reverse proxy's host name")
     add("--no-token", action="store_true", help="ask for no token, because a proxy checks who may come in")
 
+    add("--baseline", type=Path, metavar="BASELINE", help="judge FILE and every dropped file against it")
+
+    add = command("fit", _fit, "learn a baseline from accepted rows, to judge later files against")
+    add("file", nargs="?", default="-", metavar="FILE", help="the accepted rows (default: standard input)")
+    add("-o", "--output", type=Path, required=True, metavar="BASELINE", help="the file to write")
+    add("-q", "--quiet", action="store_true", help="print no progress or assumptions")
+
     for name, run, text, output in (
         ("score", _score, "add scores, verdicts and reasons to a table", "CSV, or Excel if it ends in .xlsx"),
         ("report", _report, "write a self-contained HTML report", "the HTML file"),
@@ -209,6 +259,12 @@ def _parser() -> argparse.ArgumentParser:
         add("file", nargs="?", default="-", metavar="FILE", help="the table (default: standard input)")
         add("-o", "--output", type=Path, metavar="OUT", help=f"{output} (default: standard output)")
         add("-q", "--quiet", action="store_true", help="print no progress, assumptions or summary")
+        add("--baseline", type=Path, metavar="BASELINE", help="judge the rows against this file from `fit`")
+        add(
+            "--fail-on-findings",
+            action="store_true",
+            help=f"exit with {FOUND} if a row is flagged or the batch has changed",
+        )
         if name == "score":
             keys = ", ".join(DETECTORS)
             add(
@@ -220,79 +276,3 @@ def _parser() -> argparse.ArgumentParser:
                 help=f"add a score: {keys}",
             )
     return parser
-
-
-def _add_settings(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("analysis").add_argument
-    add("--columns", action="extend", type=_names, metavar="A,B", help="measure these columns and no others")
-    add("--role", dest="roles", action="append", type=_role, metavar="COLUMN=ROLE", help=", ".join(Role))
-    add("--log", action="extend", type=_names, metavar="A,B", help="compare these columns on a log scale")
-    add(
-        "--missing",
-        action="append",
-        type=_codes,
-        metavar="COLUMN=X,Y",
-        help="numbers that mean blank; * for all",
-    )
-    add(
-        "--range", dest="ranges", action="append", type=_range, metavar="COLUMN=X..Y", help="the valid values"
-    )
-    add("--exclude", action="extend", type=_lines, metavar="M,N", help="set aside these lines of the file")
-    add("--cutoff", type=_cutoff, help="calibrated (default), paper (MDV above 3), or an overall score")
-    for name, option in OPTIONS.items():
-        default = getattr(Settings(), name)
-        text = option.help + ("" if default is None else f" (default: {default})")
-        shape = " | ".join(option.choices) or {int: "N", float: "X"}.get(option.kind, "TEXT")
-        add(f"--{name.replace('_', '-')}", type=option.kind, metavar=shape, help=text)
-    add = parser.add_argument_group("computing").add_argument
-    add("--n-jobs", type=int, metavar="N", help="threads to use (default: all cores)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-
-
-def _names(text: str) -> list[str]:
-    return next(csv.reader([text], skipinitialspace=True), [])
-
-
-def _lines(text: str) -> list[int]:
-    return [_positive(part) for part in _names(text)]
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
-    return int(text)
-
-
-def _for_column(text: str, form: str) -> tuple[str, str]:
-    column, _, value = text.rpartition("=")
-    if not column:
-        raise argparse.ArgumentTypeError(f"write it with the column's name first, such as {form}")
-    return column, value
-
-
-def _role(text: str) -> tuple[str, str]:
-    return _for_column(text, f"{text}=label")
-
-
-def _codes(text: str) -> tuple[str, list[float]]:
-    column, codes = _for_column(text, "Lead=-999,9999")
-    return column, [_number(code) for code in _names(codes)]
-
-
-def _range(text: str) -> tuple[str, list[float | None]]:
-    column, ends = _for_column(text, "pH=0..14")
-    return column, [_number(end) if end else None for end in ends.split("..")]
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
-
-
-def _cutoff(text: str) -> str | float:
-    try:
-        return float(text)
-    except ValueError:
-        return text

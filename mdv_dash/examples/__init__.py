@@ -27,10 +27,15 @@ class Example:
     credit: str
     settings: Settings
     sights: tuple[Sight, ...]
+    is_batch: bool = False
 
     def load(self) -> "pd.DataFrame":
         """The table, the same at every call."""
         return getattr(import_module(f"{__name__}.tables"), self.key)()
+
+    def history(self) -> "pd.DataFrame | None":
+        """The accepted rows that a batch is judged against."""
+        return getattr(import_module(f"{__name__}.tables"), f"before_{self.key}")() if self.is_batch else None
 
 
 _PAPER = "Hu and Sung, “Finding Outliers at Multiple Scales”"

@@ -34,6 +34,9 @@ class Record:
     """Why the results cannot be used, so that the analysis must run again."""
     notice: str = ""
     """What the page says about a run that nobody asked for."""
+    baseline: str = ""
+    """The id of the baseline that it is judged against. Its own copy of that is what counts."""
+    baseline_name: str = ""
 
     @property
     def ready(self) -> bool:
@@ -71,7 +74,7 @@ def decode(id: str, content: bytes) -> Record | None:
 def salvage(id: str, content: bytes, created: float) -> Record:
     """A record of the fields that can still be read, to be run again."""
     text, found = content.decode(errors="replace"), {}
-    for name in ("name", "owner", "created", "settings", "example"):
+    for name in ("name", "owner", "created", "settings", "example", "baseline", "baseline_name"):
         with suppress(ValueError, TypeError, AttributeError):
             value, _ = json.JSONDecoder().raw_decode(text.partition(f'"{name}": ')[2])
             found[name] = _checked(name, value)

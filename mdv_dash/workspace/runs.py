@@ -3,8 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis, analyze
+from mdv_dash.backend.baseline.file import BaselineError, read
+from mdv_dash.backend.baseline.fitted import Fitted
 from mdv_dash.backend.errors import MDVDashError, TableError
 from mdv_dash.backend.settings import OPTIONS, READING, Settings
 from mdv_dash.backend.tables import read_table
@@ -19,6 +23,7 @@ DAMAGED = "The stored results were damaged, or did not fit this version of MDV D
 OTHER_READING = "This version of MDV Dash reads the file differently"
 OTHER_ROWS = "No setting gives the same rows as before, and marks stay on their line numbers: check them."
 OTHER_UPLOAD = "The stored file has changed, and marks may no longer be on the rows that they were given for"
+RUN_AGAIN = "{}, so it was run again. Marks and notes are kept; findings may differ."
 
 
 class Stale(Exception):
@@ -44,6 +49,8 @@ def reopen(store: Store, record: Record) -> Run:
     reading, arrays = store.reading(record), store.results(record)
     if not (reading and arrays):
         raise Stale(DAMAGED)
+    if _is_batch(store, record):
+        return _reopen_batch(store, record, reading, arrays)
     try:
         table = read_table(store.upload(record.id), record.settings, record.name)
     except MDVDashError as error:
@@ -66,6 +73,8 @@ def reopen(store: Store, record: Record) -> Run:
 
 def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
     """Analyse the upload under the record's wanted settings."""
+    if _is_batch(store, record):
+        return _compute_batch(store, record)
     upload, settings, remarks = store.upload(record.id), record.wanted, []
     unasked = bool(record.stale) and unjudged(settings) == unjudged(record.settings)
     with progress.stage(0, 0.1, "Reading the table"):
@@ -98,12 +107,61 @@ def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
         analysis = fresh.rejudge(**judging(settings) | {"estimator": Settings().estimator})
         remarks.append(f"The estimate is back at its default. {error}")
 
-    notice = [
-        f"{record.stale}, so it was run again. Marks and notes are kept; findings may differ.",
-        *remarks,
-    ]
+    notice = [RUN_AGAIN.format(record.stale), *remarks]
     arrays = fresh.to_arrays() | (all_rows.to_arrays() if all_rows else {})
     return Fresh(Run(analysis, all_rows), reading, arrays, " ".join(notice) if record.stale else "")
+
+
+def _is_batch(store: Store, record: Record) -> bool:
+    return bool(record.baseline_name) or store.baseline(record.id).exists()
+
+
+def _baseline_of(store: Store, record: Record) -> Fitted:
+    try:
+        with store.baseline(record.id).open("rb") as file:
+            return read(file, "The baseline stored with this analysis")
+    except FileNotFoundError:
+        raise BaselineError(
+            "The baseline stored with this analysis is gone. Check the file against it again."
+        ) from None
+
+
+def _judge(fitted: Fitted, store: Store, record: Record, settings: Settings) -> Analysis:
+    return fitted.judge(store.upload(record.id), unjudged(settings), record.name)
+
+
+def _reopen_batch(store: Store, record: Record, reading: Reading, arrays: dict[str, Any]) -> Run:
+    """Judging a batch needs no fit, so only its scores are stored, to tell whether they still hold."""
+    try:
+        analysis = _judge(_baseline_of(store, record), store, record, record.settings)
+        now, scores = Reading.of(store.upload(record.id), analysis.table), analysis.detect("overall").scores
+        if (now.upload, now.table) != (reading.upload, reading.table):
+            raise Stale(OTHER_READING if now.upload == reading.upload else OTHER_UPLOAD)
+        if not np.allclose(scores, arrays["scores"], rtol=1e-4, atol=1e-4):
+            raise Stale(DAMAGED)
+        return Run(
+            judged(analysis, record.settings),
+            AllRows.from_arrays(arrays) if record.settings.exclude else None,
+        )
+    except (ValueError, LookupError, TypeError):
+        raise Stale(DAMAGED) from None
+
+
+def _compute_batch(store: Store, record: Record) -> Fresh:
+    fitted, settings, all_rows = _baseline_of(store, record), record.wanted, None
+    with progress.stage(0, 0.5 if settings.exclude else 1):
+        fresh = _judge(fitted, store, record, settings)
+    if settings.exclude:
+        with progress.stage(0.5, 1):
+            all_rows = AllRows.of(_judge(fitted, store, record, replace(settings, exclude=())))
+    arrays = {"scores": fresh.detect("overall").scores} | (all_rows.to_arrays() if all_rows else {})
+    reading = Reading.of(store.upload(record.id), fresh.table)
+    return Fresh(
+        Run(judged(fresh, settings), all_rows),
+        reading,
+        arrays,
+        record.stale and RUN_AGAIN.format(record.stale),
+    )
 
 
 def _all_rows_of(earlier: Run | None, settings: Settings) -> AllRows | None:

@@ -5,6 +5,7 @@ analysis.json       a `Record`; written last, so it only ever names files that a
 spare.json          a copy of it
 results-XXXX.npz    the fitted model, as plain arrays
 results-XXXX.json   the `Reading` that it was fitted to
+baseline            for a batch, the baseline's file as it was then
 review.jsonl        marks and notes; see `Review`
 """
 
@@ -17,13 +18,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from threading import RLock
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from mdv_dash.backend.atomic import replacing
+from mdv_dash.backend.baseline.file import read
 from mdv_dash.backend.settings import Settings
 from mdv_dash.workspace.errors import Missing, NoRoom, StoreError, writing
 from mdv_dash.workspace.reading import Reading
@@ -32,6 +35,21 @@ from mdv_dash.workspace.review import Review
 
 ID_BYTES = 16
 OPEN_REVIEWS = 64
+
+
+class Against(NamedTuple):
+    """A baseline as a new analysis takes it."""
+
+    id: str
+    """Empty unless it is one of the workspace's own."""
+    name: str
+    content: bytes
+    settings: Settings
+
+    @classmethod
+    def of(cls, id: str, name: str, content: bytes) -> "Against":
+        """Raises if the file cannot be used."""
+        return cls(id, name, content, read(BytesIO(content), name).batch_settings)
 
 
 class Store:
@@ -51,7 +69,7 @@ class Store:
         if self.quota is None:
             return
         used = 0
-        for path in self.folder.glob("*/*"):
+        for path in self.folder.parent.glob("*/*/*"):  # Baselines too.
             with suppress(FileNotFoundError):
                 used += path.stat().st_size
         if used + size > self.quota:
@@ -61,17 +79,27 @@ class Store:
             )
 
     def create(
-        self, name: str, owner: str, upload: IO[bytes], settings: Settings, example: str | None
+        self,
+        name: str,
+        owner: str,
+        upload: IO[bytes],
+        settings: Settings,
+        example: str | None,
+        against: Against | None = None,
     ) -> Record:
         record = Record(
             secrets.token_hex(ID_BYTES), name, owner, time.time(), settings, example, pending=settings
         )
+        if against:
+            record = replace(record, baseline=against.id, baseline_name=against.name)
         home = self._home(record.id)
         try:
             with writing():
                 home.mkdir()
                 with replacing(home / "upload") as file:
                     shutil.copyfileobj(upload, file, 1 << 20)
+            if against:
+                write_whole(self.baseline(record.id), against.content)
             self.check_room(0)  # Uploads that arrive together each found room.
             self._save(record)
         except BaseException:
@@ -114,6 +142,9 @@ class Store:
     def upload(self, id: str) -> Path:
         return self._home(id) / "upload"
 
+    def baseline(self, id: str) -> Path:
+        return self._home(id) / "baseline"
+
     def review(self, id: str) -> Review:
         self.record(id)
         return self._review_in(self._home(id))
@@ -138,7 +169,7 @@ class Store:
         try:
             with writing(), replacing(home / f"{stem}.npz") as file:
                 np.savez(file, allow_pickle=False, **arrays)
-            _write(home / f"{stem}.json", json.dumps(asdict(reading)).encode())
+            write_whole(home / f"{stem}.json", json.dumps(asdict(reading)).encode())
             return self.update(id, results=f"{stem}.npz", **changes)
         finally:
             # Earlier results, or these if they were not saved, and whatever a killed job left.
@@ -157,11 +188,11 @@ class Store:
         return self.folder / id
 
     def _save(self, record: Record) -> None:
-        _write(self._home(record.id) / "analysis.json", content := encode(record))
+        write_whole(self._home(record.id) / "analysis.json", content := encode(record))
         with suppress(NoRoom):
-            _write(self._home(record.id) / "spare.json", content)
+            write_whole(self._home(record.id) / "spare.json", content)
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     with writing(), replacing(path) as file:
         file.write(content)

@@ -13,20 +13,25 @@ from cachetools import LRUCache
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.baseline.batch import BatchAnalysis
+from mdv_dash.backend.baseline.file import write
+from mdv_dash.backend.baseline.fitted import Fitted
 from mdv_dash.backend.blocks import workers
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import Cancelled
-from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.settings import READING, Settings
+from mdv_dash.backend.tables import read_table
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.examples import EXAMPLES
+from mdv_dash.workspace.baselines import About, Baselines
 from mdv_dash.workspace.changes import judged, judging, unjudged
 from mdv_dash.workspace.errors import NotReady, StoreError
 from mdv_dash.workspace.jobs import Job, Jobs, message_for
 from mdv_dash.workspace.reading import sheet_of
 from mdv_dash.workspace.record import Record
 from mdv_dash.workspace.runs import Run, Stale, compute, reopen
-from mdv_dash.workspace.store import Store
+from mdv_dash.workspace.store import Against, Store
 
 OPEN_ANALYSES = 12
 OPEN_CELLS = 36_000_000
@@ -40,9 +45,13 @@ class Workspace:
         n_jobs: int | None = None,
         scheduler: str | None = None,
         quota: float | None = None,
+        baseline: Path | None = None,
     ) -> None:
+        """With the file of a `baseline`, every upload is judged against that unless it names another."""
+        self.against = baseline and Against.of("", baseline.name, baseline.read_bytes())
         with workers(n_jobs, scheduler):  # A wrong address should fail now, not at the first upload.
             self.store = Store(folder, quota)
+        self.baselines = Baselines(self.store)
         # Exports have a queue of their own, so that none waits behind a long analysis.
         self.jobs, self.exports = Jobs(jobs), Jobs(jobs)
         self._workers = (n_jobs, scheduler)
@@ -62,9 +71,12 @@ class Workspace:
         upload: IO[bytes],
         settings: Settings | None = None,
         example: str | None = None,
+        against: Against | None = None,
     ) -> str:
         """Store a file, start its analysis and return its id. It takes the place of files refused earlier."""
-        record = self.store.create(name, owner, upload, settings or Settings(), example)
+        against = against or (None if example else self.against)
+        settings = settings or (against.settings if against else Settings())
+        record = self.store.create(name, owner, upload, settings, example, against)
         for earlier in self.store.records(owner):
             self.forget_if_refused(earlier.id, owner)
         self._start(record.id, record.settings)
@@ -77,7 +89,56 @@ class Workspace:
             untouched = record.example == key and record.ready and record.settings == example.settings
             if untouched and not self.store.review(record.id).marks(""):
                 return record.id
-        return self.add(example.title, owner, io.BytesIO(example.load().to_parquet()), example.settings, key)
+        against = None
+        if (history := example.history()) is not None:
+            write(
+                Fitted.fit(read_table(history, example.settings), example.settings), content := io.BytesIO()
+            )
+            against = Against("", "the earlier weeks", content.getvalue(), example.settings)
+        return self.add(
+            example.title, owner, io.BytesIO(example.load().to_parquet()), example.settings, key, against
+        )
+
+    def baseline(self, id: str, owner: str) -> Against:
+        return Against.of(id, self.baselines.about(id, owner).name, self.baselines.content(id))
+
+    def check(self, id: str, baseline: str, owner: str) -> str:
+        """Start a new analysis, of this one's file against a baseline, and return its id."""
+        record, against = self.store.record(id), self.baseline(baseline, owner)
+        chosen = {
+            name: value
+            for name in READING
+            if (value := getattr(record.settings, name)) != getattr(Settings(), name)
+        }
+        with self.store.upload(id).open("rb") as upload:
+            return self.add(record.name, owner, upload, replace(against.settings, **chosen), against=against)
+
+    def matching(self, record: Record, owner: str) -> list[About]:
+        """The owner's baselines that an analysed file could be checked against."""
+        reading = None if record.baseline_name else self.store.reading(record)
+        return self.baselines.matching(owner, list(reading.roles)) if reading else []
+
+    def make_baseline(self, id: str, name: str, owner: str) -> Job:
+        def work() -> None:
+            with workers(*self._workers):
+                self.baselines.create(name, owner, id, self.analysis(id), self.store.review(id))
+
+        return self.jobs.submit("Making the baseline", work)
+
+    def add_to_baseline(self, id: str, owner: str, rows: bool = True) -> Job:
+        """Teach a batch's baseline its marks, and with `rows` add those that are accepted."""
+
+        def work() -> None:
+            analysis, baseline = self.analysis(id), self.store.record(id).baseline
+            if rows and isinstance(analysis, BatchAnalysis):
+                with workers(*self._workers):
+                    self.baselines.extend(baseline, owner, id, analysis, self.store.review(id))
+            else:
+                self.baselines.remember(
+                    baseline, owner, lambda old: old.taught(analysis, self.marks(id, analysis))
+                )
+
+        return self.jobs.submit("Adding to the baseline", work)
 
     def open(self, id: str) -> tuple[Record, Run]:
         """The record and its results. Raises `NotReady`, having started a job, if they must be made again."""
@@ -203,6 +264,8 @@ class Workspace:
                 if judging(wanted) != judging(record.wanted):
                     analysis = judged(analysis, wanted)
                 done = {"settings": analysis.settings, "summary": analysis.summary, "notice": fresh.notice}
+                if record.baseline and not record.results:
+                    self._recall(record, analysis)
                 self.store.save_results(id, fresh.reading, fresh.arrays, pending=None, stale="", **done)
                 self._hold(id, replace(fresh.run, analysis=analysis))
         except Cancelled:
@@ -214,6 +277,14 @@ class Workspace:
                 first = {} if record.results else {"settings": record.wanted}
                 self.store.update(id, pending=None, **unusable, **first)
             raise StoreError(message) from None
+
+    def _recall(self, record: Record, analysis: Analysis) -> None:
+        try:
+            memory = self.baselines.about(record.baseline).memory
+        except StoreError:  # It was deleted while the batch waited.
+            return
+        for edit in memory.edits(analysis):
+            self.store.review(record.id).apply(edit)
 
     def _held(self, id: str) -> Run | None:
         with self._lock:

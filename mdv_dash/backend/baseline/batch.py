@@ -36,7 +36,14 @@ class BatchAnalysis(Analysis):
         # The clearest rows come first in any finding, and here those are the most ordinary.
         scores = self.detect("overall").scores
         return [
-            Finding(c.rows[np.argsort(scores[c.rows], kind="stable")], c.text, c.brief, REMARK, c.kind, [c.column] * bool(c.column))
+            Finding(
+                c.rows[np.argsort(scores[c.rows], kind="stable")],
+                c.text,
+                c.brief,
+                REMARK,
+                c.kind,
+                [c.column] * bool(c.column),
+            )
             for c in self.changes
         ] + self._rows.findings
 
@@ -67,7 +74,10 @@ class BatchAnalysis(Analysis):
         """Say which values are not those of the file, and give corrections in the file's own units."""
         if not (touched := [self._undone[name] for name in reason.columns if name in self._undone]):
             return reason
-        how = [f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in the units of the history'}." for c in touched]
+        how = [
+            f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in the units of the history'}."
+            for c in touched
+        ]
         correction = dict(reason.correction)
         for change in touched:
             if change.undone and isinstance(value := correction.get(change.column), float):
@@ -76,8 +86,19 @@ class BatchAnalysis(Analysis):
 
     def as_history(self, rows: History) -> History:
         """Rows of this batch under the history's names and in its units. A shift stays: it was accepted."""
-        converted = {c.column: c.undone.undo(rows.values[c.column].to_numpy()) for c in self.changes if c.kind == UNITS and c.undone}
+        converted = {
+            c.column: c.undone.undo(rows.values[c.column].to_numpy())
+            for c in self.changes
+            if c.kind == UNITS and c.undone
+        }
         names = {new: old for old, new in self._batch.renamed.items()}
         return replace(
-            rows, values=rows.values.assign(**converted).rename(columns=names), limits=rows.limits.rename(columns=names)
+            rows,
+            values=rows.values.assign(**converted).rename(columns=names),
+            limits=rows.limits.rename(columns=names),
         )
+
+
+def changes_of(analysis: Analysis) -> list[Change]:
+    """None, unless it is of a batch."""
+    return analysis.changes if isinstance(analysis, BatchAnalysis) else []

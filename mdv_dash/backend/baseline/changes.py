@@ -76,7 +76,9 @@ def find_changes(batch: Batch, rows: Rows, share: float) -> list[Change]:
             found += _of_blanks(quantity.name, np.isnan(old), np.isnan(new), share)
     for place, category in enumerate(rows.categories):
         if category.name not in batch.missing:
-            found += _of_blanks(category.name, rows.levels[then, place] < 0, rows.levels[: rows.new, place] < 0, share)
+            found += _of_blanks(
+                category.name, rows.levels[then, place] < 0, rows.levels[: rows.new, place] < 0, share
+            )
             found += _of_categories(rows, place)
     return sorted([*found, *_of_repeats(rows)], key=lambda change: ORDER.index(change.kind))
 
@@ -90,13 +92,17 @@ def _of_headings(batch: Batch, rows: Rows) -> Iterator[Change]:
     everyone = np.arange(rows.new)
     for name in batch.missing:
         text = f"The column {name} is missing. The rows are judged on their other columns."
-        yield Change(MISSING, name, everyone, text, f"{name} is missing", {"has the column": 1}, {"has the column": 0})
+        yield Change(
+            MISSING, name, everyone, text, f"{name} is missing", {"has the column": 1}, {"has the column": 0}
+        )
     for old, new in batch.renamed.items():
         text = f"The column {old} seems to be called {new} now. The rows are judged as if it were the same column."
         yield Change(RENAMED, new, everyone, text, f"{old} is now {new}", {old: 1, new: 0}, {old: 0, new: 1})
 
 
-def _of_level(quantity: Quantity, then: Floats, column: Floats, share: float, timed: bool) -> Iterator[Change]:
+def _of_level(
+    quantity: Quantity, then: Floats, column: Floats, share: float, timed: bool
+) -> Iterator[Change]:
     at = np.flatnonzero(~np.isnan(column))
     name, now, curve = quantity.name, column[at], quantity.curve
     if min(len(now), len(then)) < FEWEST or not differ(then, now):
@@ -159,7 +165,9 @@ def _of_blanks(name: str, then: np.ndarray, now: np.ndarray, share: float) -> It
         return
     usual = old + (1 + 2 * np.sqrt(then.sum())) / len(then)
     if too_many(int(now.sum()), len(now), usual) and new > min(usual_range(then, share, np.mean)[1], 0.99):
-        text = f"{name} is blank or unreadable in {percent(new)} of the rows; in the history, in {percent(old)}."
+        text = (
+            f"{name} is blank or unreadable in {percent(new)} of the rows; in the history, in {percent(old)}."
+        )
         shares = ({"blank": blank, "filled": 1 - blank} for blank in (old, new))
         yield Change(BLANKS, name, np.flatnonzero(now), text, f"{name} is often blank", *shares)  # type: ignore[call-arg]
 
@@ -182,15 +190,23 @@ def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
     fresh = pd.Series(levels[at]).value_counts().index.tolist()
     names = listed([quoted(category.levels[level]) for level in fresh])
     text = f"{category.name} is {names} in {count(len(at), 'row')}, which the history never has."
-    shown, now = [*np.argsort(-counts, kind="stable")[:5].tolist(), *fresh[:3]], np.bincount(levels + 1, minlength=len(category.levels) + 1)[1:]
+    shown, now = (
+        [*np.argsort(-counts, kind="stable")[:5].tolist(), *fresh[:3]],
+        np.bincount(levels + 1, minlength=len(category.levels) + 1)[1:],
+    )
     then = np.r_[counts / counts.sum(), np.zeros(len(category.levels) - len(counts))]
-    shares = ({category.levels[level]: float(own[level]) for level in shown} for own in (then, now / rows.new))
+    shares = (
+        {category.levels[level]: float(own[level]) for level in shown} for own in (then, now / rows.new)
+    )
     yield Change(NEW_LEVEL, category.name, at, text, f"new {category.name}: {names}", *shares)  # type: ignore[call-arg]
 
 
 def _of_repeats(rows: Rows) -> Iterator[Change]:
     earlier = rows.records[rows.new :]
-    at, usual = np.flatnonzero(np.isin(rows.records[: rows.new], earlier)), float(pd.Series(earlier).duplicated(keep=False).mean())
+    at, usual = (
+        np.flatnonzero(np.isin(rows.records[: rows.new], earlier)),
+        float(pd.Series(earlier).duplicated(keep=False).mean()),
+    )
     if usual < 0.05 and too_many(len(at), rows.new, 2 * usual + 3 / len(earlier)):
         text = f"{count(len(at), 'row')} of this batch are in the history already, the same in every judged column."
         shares = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
@@ -109,4 +110,4 @@ class Baseline(BaseEstimator):
 def _is_array(X: object) -> bool:
     is_table = isinstance(X, pd.DataFrame | pd.Series | dict | str | PathLike | bytes)
     is_records = isinstance(X, list) and any(isinstance(row, dict) for row in X[:1])
-    return not (is_table or is_records or hasattr(X, "read") or hasattr(X, "to_pandas"))
+    return issparse(X) or not (is_table or is_records or hasattr(X, "read") or hasattr(X, "to_pandas"))

@@ -52,36 +52,46 @@ def write(fitted: Fitted, file: IO[bytes]) -> None:
         "units": history.units,
         "within": history.within,
         "columns": columns,
-        "time": time and {"name": time.name, "is_date": bool(time.is_date), "form": time.form, "labels": time.labels},
+        "time": time
+        and {"name": time.name, "is_date": bool(time.is_date), "form": time.form, "labels": time.labels},
     }
     arrays |= {"about": np.frombuffer(json.dumps(about).encode(), np.uint8), "sample": fitted.sample}
     np.savez_compressed(file, allow_pickle=False, **arrays | ({"time": time.values} if time else {}))
 
 
-def load(path: str | PathLike[str], name: str | None = None) -> Fitted:
-    """`name` is what a message calls the file."""
-    name = name or Path(path).name
+def load(path: str | PathLike[str]) -> Fitted:
     with Path(path).open("rb") as file:
-        try:
-            if file.read(2) != b"PK":
-                raise BaselineError(f"{name} is not a baseline. Make one with “mdv-dash fit” or Baseline.save.")
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as stored:
-                if "about" not in stored:
-                    raise BaselineError(f"{name} is not a baseline, but some other archive or workbook.")
-                about = json.loads(stored["about"].tobytes())
-                if about["baseline_format"] > FORMAT:
-                    raise BaselineError(f"A newer version of MDV Dash ({about['written_by']}) saved {name}. Upgrade to use it.")
-                arrays = dict(stored)
-            known = {field.name for field in fields(Settings)}
-            settings = Settings(**{key: value for key, value in about["settings"].items() if key in known})
-            history, sample, count = _history(about, arrays), arrays["sample"], int(about["count"])
-        except (BaselineError, MemoryError):
-            raise
-        except Exception:  # Zip and numpy have a dozen ways to say so.
-            raise BaselineError(f"{name} is damaged or cut short. Restore it from a copy, or fit the baseline again.") from None
+        return read(file, Path(path).name)
+
+
+def read(file: IO[bytes], name: str) -> Fitted:
+    """`name` is what a message calls the file."""
     try:
-        model = Model.from_arrays({key.removeprefix(MODEL): a for key, a in arrays.items() if key.startswith(MODEL)})
+        if file.read(2) != b"PK":
+            raise BaselineError(f"{name} is not a baseline. Make one with “mdv-dash fit” or Baseline.save.")
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as stored:
+            if "about" not in stored:
+                raise BaselineError(f"{name} is not a baseline, but some other archive or workbook.")
+            about = json.loads(stored["about"].tobytes())
+            if about["baseline_format"] > FORMAT:
+                raise BaselineError(
+                    f"A newer version of MDV Dash ({about['written_by']}) saved {name}. Upgrade to use it."
+                )
+            arrays = dict(stored)
+        known = {field.name for field in fields(Settings)}
+        settings = Settings(**{key: value for key, value in about["settings"].items() if key in known})
+        history, sample, count = _history(about, arrays), arrays["sample"], int(about["count"])
+    except (BaselineError, MemoryError):
+        raise
+    except Exception:  # Zip and numpy have a dozen ways to say so.
+        raise BaselineError(
+            f"{name} is damaged or cut short. Restore it from a copy, or fit the baseline again."
+        ) from None
+    try:
+        model = Model.from_arrays(
+            {key.removeprefix(MODEL): a for key, a in arrays.items() if key.startswith(MODEL)}
+        )
     except (ValueError, LookupError, TypeError):
         return Fitted.of(history, settings, count)
     return Fitted(settings, history, sample, model, count)
@@ -101,5 +111,6 @@ def _history(about: Mapping[str, Any], arrays: Mapping[str, Any]) -> History:
         about["within"],
         frame,
         pd.DataFrame(limits, frame.index),
-        time and Times(time["name"], arrays["time"], time["is_date"], time["form"], labels=tuple(time["labels"])),
+        time
+        and Times(time["name"], arrays["time"], time["is_date"], time["form"], labels=tuple(time["labels"])),
     )

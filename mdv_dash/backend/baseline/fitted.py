@@ -53,7 +53,9 @@ class Fitted:
     @classmethod
     def of(cls, history: History, settings: Settings, count: int, table: Table | None = None) -> Self:
         table = history.table() if table is None else table
-        model, rows = Model.fit(table, replace(settings, log=tuple(name for name in settings.log if name in table.columns)))
+        model, rows = Model.fit(
+            table, replace(settings, log=tuple(name for name in settings.log if name in table.columns))
+        )
         kept = _worth_keeping(rows)
         places = np.zeros(len(rows), np.intp)
         places[kept] = np.arange(len(kept))
@@ -70,19 +72,19 @@ class Fitted:
     @property
     def cutoff(self) -> float:
         chosen = self.settings.cutoff
-        return {"calibrated": self.model.preparation.cutoff, "paper": PAPER_CUTOFF}[chosen] if isinstance(chosen, str) else chosen
+        return (
+            {"calibrated": self.model.preparation.cutoff, "paper": PAPER_CUTOFF}[chosen]
+            if isinstance(chosen, str)
+            else chosen
+        )
 
-    def read(self, source: Source, settings: Settings, name: str | None = None) -> Batch:
-        return read_batch(source, self.history, self.settings, settings, name)
-
-    def judge(self, source: Source, settings: Settings | None = None) -> BatchAnalysis:
-        settings = settings or self.batch_settings
+    def judge(self, source: Source, settings: Settings, name: str | None = None) -> BatchAnalysis:
         with progress.stage(0, 0.2, "Reading the table"):
-            batch = self.read(source, settings)
+            batch = read_batch(source, self.history, self.settings, settings, name)
         with progress.stage(0.2, 1):
-            return self.judge_batch(batch, settings)
+            return self._judge(batch, settings)
 
-    def judge_batch(self, batch: Batch, settings: Settings) -> BatchAnalysis:
+    def _judge(self, batch: Batch, settings: Settings) -> BatchAnalysis:
         rows = self._beside(batch)
         changes = find_changes(batch, rows, len(batch.table) / self.count)
         with progress.stage(0, 0.7, "Judging the rows"):
@@ -107,7 +109,7 @@ class Fitted:
     def _nearness(self) -> Nearness | None:
         remote = next((check for check in self.model.checks if isinstance(check, Remote)), None)
         with one_blas_thread():
-            return remote and Nearness.fit(self._rows, remote.plain)
+            return remote and Nearness.fit(self._rows, remote)
 
     def _beside(self, batch: Batch) -> Rows:
         """The batch's rows, then the history's, under the batch's names."""
@@ -121,7 +123,10 @@ class Fitted:
             ).transform(batch.table),
             self._rows,
         )
-        limits = [np.zeros(part.written.shape, np.int8) if part.limits is None else part.limits for part in (new, old)]
+        limits = [
+            np.zeros(part.written.shape, np.int8) if part.limits is None else part.limits
+            for part in (new, old)
+        ]
         return replace(
             new,
             written=np.asfortranarray(np.vstack([new.written, old.written])),
@@ -177,6 +182,8 @@ def _worth_keeping(rows: Rows) -> Ints:
         if rows.has_series:
             order, ids = rows.series
             before_last = np.searchsorted(ids, ids, "right") - np.arange(len(ids))
-            parts.append(order[np.argsort(before_last, kind="stable")[: max(LATEST, min(ids[-1] + 1, WHOLE))]])
+            parts.append(
+                order[np.argsort(before_last, kind="stable")[: max(LATEST, min(ids[-1] + 1, WHOLE))]]
+            )
         kept = np.unique(np.concatenate(parts))
     return kept if rows.time is None else kept[np.argsort(rows.time[kept], kind="stable")]

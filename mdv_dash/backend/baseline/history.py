@@ -74,7 +74,9 @@ class History:
 
     def followed_by(self, later: "History") -> Self:
         """Under this history's columns. One that `later` lacks is blank there."""
-        values = pd.concat([self.values, later.values.reindex(columns=self.values.columns)], ignore_index=True)
+        values = pd.concat(
+            [self.values, later.values.reindex(columns=self.values.columns)], ignore_index=True
+        )
         kinds = {name: float if self.is_numeric(name) else "category" for name in values}
         limits = pd.concat([self.limits, later.limits], ignore_index=True).fillna(0).astype(np.int8)
         time = self.time

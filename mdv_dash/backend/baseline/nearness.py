@@ -7,7 +7,7 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
-from mdv_dash.backend.checks.remote import Distance, mean_distances
+from mdv_dash.backend.checks.remote import Remote, mean_distances
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import evenly
@@ -20,21 +20,21 @@ MEASURED = 1000
 
 @dataclass(frozen=True, eq=False)
 class Nearness:
-    distance: Distance
+    remote: Remote
     references: Floats
     middle: float
     tail: Tail
 
     @classmethod
-    def fit(cls, rows: Rows, distance: Distance) -> Self:
-        references = distance.white(rows, evenly(rows.sample[~rows.empty[rows.sample]], REFERENCES))
+    def fit(cls, rows: Rows, remote: Remote) -> Self:
+        references = remote.white(rows, evenly(rows.sample[~rows.empty[rows.sample]], REFERENCES))
         usual = _distances(evenly(references, MEASURED), references, True)
         middle = float(np.median(usual))
-        return cls(distance, references, middle, Tail.fit(usual - middle))
+        return cls(remote, references, middle, Tail.fit(usual - middle))
 
     def read(self, rows: Rows, at: Ints) -> Floats:
         """In standard deviations above what is usual."""
-        return self.tail.read(_distances(self.distance.white(rows, at), self.references, False) - self.middle)
+        return self.tail.read(_distances(self.remote.white(rows, at), self.references, False) - self.middle)
 
 
 def _distances(points: Floats, references: Floats, own: bool) -> Floats:

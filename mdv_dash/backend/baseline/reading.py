@@ -36,9 +36,13 @@ def has_columns(wanted: Iterable[str], names: Iterable[str]) -> bool:
     return len(own & set(names)) >= 0.7 * len(own)
 
 
-def read_batch(source: Source, history: History, fitted: Settings, settings: Settings, name: str | None) -> Batch:
+def read_batch(
+    source: Source, history: History, fitted: Settings, settings: Settings, name: str | None
+) -> Batch:
     """`fitted` are the history's settings."""
-    if fixed := [key for key in FIXED if getattr(settings, key) not in (getattr(s, key) for s in (Settings(), fitted))]:
+    if fixed := [
+        key for key in FIXED if getattr(settings, key) not in (getattr(s, key) for s in (Settings(), fitted))
+    ]:
         raise SettingsError(
             f"A batch is judged under the settings of its baseline, so {fixed[0]!r} cannot be changed here. "
             "Change it in the history, and make the baseline again."
@@ -51,7 +55,9 @@ def read_batch(source: Source, history: History, fitted: Settings, settings: Set
         def own(by_column: Mapping[str, Any]) -> dict[str, Any]:
             return {renamed.get(key, key): item for key, item in by_column.items() if key in (*roles, "*")}
 
-        return read_table(source, replace(plain, roles=own(roles), missing=own(fitted.missing), order=fitted.order), name)
+        return read_table(
+            source, replace(plain, roles=own(roles), missing=own(fitted.missing), order=fitted.order), name
+        )
 
     renamed: dict[str, str] = {}
     try:
@@ -59,22 +65,30 @@ def read_batch(source: Source, history: History, fitted: Settings, settings: Set
     except SettingsError:
         seen = _first_look(source, plain, history, name)
         renamed = _renamed(seen, history)
-        found = {key: seen.columns[own] for key in history.roles if (own := renamed.get(key, key)) in seen.columns}
+        found = {
+            key: seen.columns[own] for key in history.roles if (own := renamed.get(key, key)) in seen.columns
+        }
         _require_fit(history, seen, found)
         roles = {
             key: Role.CATEGORY if history.roles[key] in NUMERIC and not column.numeric else history.roles[key]
             for key, column in found.items()
         }
-        fitted = replace(fitted, missing={k: v for k, v in fitted.missing.items() if k == "*" or roles.get(k) in NUMERIC})
+        fitted = replace(
+            fitted, missing={k: v for k, v in fitted.missing.items() if k == "*" or roles.get(k) in NUMERIC}
+        )
         table = under(roles, renamed)
     known = {renamed.get(key, key): key for key in history.roles}
     missing = [key for key in needed(history) if renamed.get(key, key) not in table.columns]
     extra = [own for own in table.columns if own not in known]
     table = replace(
         table,
-        columns=table.columns | {own: replace(table.columns[own], role=Role.LABEL, why="not in the baseline") for own in extra},
-        notes=table.notes + [f"Not judged, because the baseline has no such column: {listed(extra)}."] * bool(extra),
-        time=_on_the_same_clock(table.time, history.time, fitted.order == "time" and Role.TIME not in history.roles.values()),
+        columns=table.columns
+        | {own: replace(table.columns[own], role=Role.LABEL, why="not in the baseline") for own in extra},
+        notes=table.notes
+        + [f"Not judged, because the baseline has no such column: {listed(extra)}."] * bool(extra),
+        time=_on_the_same_clock(
+            table.time, history.time, fitted.order == "time" and Role.TIME not in history.roles.values()
+        ),
         within=[renamed.get(key, key) for key in history.within],
     )
     return Batch(_with_blanks(table, history, renamed), renamed, missing)
@@ -115,7 +129,12 @@ def _renamed(seen: Table, history: History) -> dict[str, str]:
             contained = key.casefold() in own.casefold() and len(key) > 1
             # Where most names are strange, a place means nothing.
             placed = old.index(key) == new.index(own) and 2 * len(lost) <= len(old)
-            signs = (spelling >= ALIKE or contained) + (spelling == 1) + placed + _holds_the_same(seen, own, history, key)
+            signs = (
+                (spelling >= ALIKE or contained)
+                + (spelling == 1)
+                + placed
+                + _holds_the_same(seen, own, history, key)
+            )
             if signs >= 2:
                 pairs.append((signs + spelling, key, own))
     renamed: dict[str, str] = {}
@@ -129,11 +148,15 @@ def _holds_the_same(seen: Table, own: str, history: History, key: str) -> bool:
     if key not in history.values:
         return seen.time is not None and seen.time.name == own
     if not history.is_numeric(key):
-        return bool(pd.Series(seen.levels(own)).dropna().isin(history.values[key].cat.categories).mean() > 0.8)
+        return bool(
+            pd.Series(seen.levels(own)).dropna().isin(history.values[key].cat.categories).mean() > 0.8
+        )
     if not seen.columns[own].numeric:
         return False
     then, now = history.values[key].dropna().to_numpy(), pd.Series(seen.numbers(own)).dropna().to_numpy()
-    return bool(len(then) and len(now) and then.min() <= np.median(now) <= then.max() and not differ(then, now))
+    return bool(
+        len(then) and len(now) and then.min() <= np.median(now) <= then.max() and not differ(then, now)
+    )
 
 
 def _on_the_same_clock(now: Times | None, then: Times | None, by_row: bool) -> Times | None:
@@ -145,7 +168,9 @@ def _on_the_same_clock(now: Times | None, then: Times | None, by_row: bool) -> T
     if now.labels:
         labels = pd.Index([*then.labels, *now.labels]).unique()
         places = np.r_[labels.get_indexer(now.labels), np.nan]
-        return replace(now, values=places[np.nan_to_num(now.values, nan=-1).astype(int)], labels=tuple(labels))
+        return replace(
+            now, values=places[np.nan_to_num(now.values, nan=-1).astype(int)], labels=tuple(labels)
+        )
     return now
 
 
@@ -159,7 +184,9 @@ def _with_blanks(table: Table, history: History, renamed: Mapping[str, str]) -> 
             aside = replace(aside, cells=aside.cells.assign(**{own: np.nan}))
         elif not numeric or columns[own].numeric:
             continue
-        columns[own] = Column(own, history.roles[key], "as in the baseline", numeric=numeric, missing=len(table))
+        columns[own] = Column(
+            own, history.roles[key], "as in the baseline", numeric=numeric, missing=len(table)
+        )
         if numeric:
             numbers[own] = np.full(len(table), np.nan)
             aside = replace(aside, numbers=aside.numbers | {own: np.full(len(aside), np.nan)})
