@@ -78,7 +78,7 @@ def _serve(args: argparse.Namespace) -> None:
     folder, room = args.data_dir or data_folder(), quota(args.quota, options.shared)
     tenancy = Tenancy(folder)
     workspace = Workspace(folder, args.jobs, args.n_jobs, args.scheduler, room, args.baseline)
-    base = workspace.against and workspace.against.settings
+    base = workspace.against.settings if workspace.against else None
     serve(workspace, tenancy, options, args.file, settings_from(args, base))
 
 

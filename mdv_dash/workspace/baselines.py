@@ -63,7 +63,7 @@ class Baselines:
                 stored = json.loads((self._home(id) / "about.json").read_bytes())
             newer = stored["format"] > FORMAT
             known = {field.name: stored[field.name] for field in fields(About) if not newer}
-            about = None if newer else About(**known | {"memory": Memory(**stored["memory"])})
+            about = None if newer else replace(About(**known), memory=Memory(**stored["memory"]))
         except FileNotFoundError:
             raise StoreError(GONE) from None
         except StoreError:

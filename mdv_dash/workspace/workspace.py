@@ -48,7 +48,7 @@ class Workspace:
         baseline: Path | None = None,
     ) -> None:
         """With the file of a `baseline`, every upload is judged against that unless it names another."""
-        self.against = baseline and Against.of("", baseline.name, baseline.read_bytes())
+        self.against = Against.of("", baseline.name, baseline.read_bytes()) if baseline else None
         with workers(n_jobs, scheduler):  # A wrong address should fail now, not at the first upload.
             self.store = Store(folder, quota)
         self.baselines = Baselines(self.store)

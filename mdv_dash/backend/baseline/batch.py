@@ -75,7 +75,7 @@ class BatchAnalysis(Analysis):
         if not (touched := [self._undone[name] for name in reason.columns if name in self._undone]):
             return reason
         how = [
-            f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in the units of the history'}."
+            f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in its former units'}."
             for c in touched
         ]
         correction = dict(reason.correction)

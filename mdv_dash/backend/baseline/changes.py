@@ -96,7 +96,7 @@ def _of_headings(batch: Batch, rows: Rows) -> Iterator[Change]:
             MISSING, name, everyone, text, f"{name} is missing", {"has the column": 1}, {"has the column": 0}
         )
     for old, new in batch.renamed.items():
-        text = f"The column {old} seems to be called {new} now. The rows are judged as if it were the same column."
+        text = f"The column {old} seems to be called {new} now. The rows are judged under that name."
         yield Change(RENAMED, new, everyone, text, f"{old} is now {new}", {old: 1, new: 0}, {old: 0, new: 1})
 
 
@@ -121,7 +121,8 @@ def _of_level(
         jumped = not (how or is_usual(now)) and is_usual(undone) and _spread_follows(then, now, scale.factor)
         if jumped or (alike and not (how and timed and is_usual(now))):
             size = f"× {number(scale.factor)}" if scale.factor > 1 else f"÷ {number(1 / scale.factor)}"
-            text = f"{name} seems to be in other units ({how or size}): {middles}. The rows are judged with that undone."
+            text = f"{name} seems to be in other units ({how or size}): {middles}."
+            text += " The rows are judged with that undone."
             yield Change(UNITS, name, at, text, f"{name} {f'in {how}' if how else size}", then, now, scale)
             return
     if not is_usual(now) and abs(np.diff(curve.forward(np.array([old, new])))[0]) >= SMALLEST_SHIFT:
@@ -168,8 +169,8 @@ def _of_blanks(name: str, then: np.ndarray, now: np.ndarray, share: float) -> It
         text = (
             f"{name} is blank or unreadable in {percent(new)} of the rows; in the history, in {percent(old)}."
         )
-        shares = ({"blank": blank, "filled": 1 - blank} for blank in (old, new))
-        yield Change(BLANKS, name, np.flatnonzero(now), text, f"{name} is often blank", *shares)  # type: ignore[call-arg]
+        before, after = ({"blank": blank, "filled": 1 - blank} for blank in (old, new))
+        yield Change(BLANKS, name, np.flatnonzero(now), text, f"{name} is often blank", before, after)
 
 
 def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
@@ -195,10 +196,10 @@ def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
         np.bincount(levels + 1, minlength=len(category.levels) + 1)[1:],
     )
     then = np.r_[counts / counts.sum(), np.zeros(len(category.levels) - len(counts))]
-    shares = (
+    before, after = (
         {category.levels[level]: float(own[level]) for level in shown} for own in (then, now / rows.new)
     )
-    yield Change(NEW_LEVEL, category.name, at, text, f"new {category.name}: {names}", *shares)  # type: ignore[call-arg]
+    yield Change(NEW_LEVEL, category.name, at, text, f"new {category.name}: {names}", before, after)
 
 
 def _of_repeats(rows: Rows) -> Iterator[Change]:
@@ -208,6 +209,6 @@ def _of_repeats(rows: Rows) -> Iterator[Change]:
         float(pd.Series(earlier).duplicated(keep=False).mean()),
     )
     if usual < 0.05 and too_many(len(at), rows.new, 2 * usual + 3 / len(earlier)):
-        text = f"{count(len(at), 'row')} of this batch are in the history already, the same in every judged column."
-        shares = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))
-        yield Change(REPEATS, "", at, text, "rows sent again", *shares)  # type: ignore[call-arg]
+        text = f"{count(len(at), 'row')} are in the history already, the same in every judged column."
+        before, after = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))
+        yield Change(REPEATS, "", at, text, "rows sent again", before, after)

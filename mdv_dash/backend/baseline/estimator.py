@@ -95,9 +95,10 @@ class Baseline(BaseEstimator):
     def _adopt(self, fitted: Fitted, named: bool) -> Self:
         self._fitted, self.n_features_in_ = fitted, len(fitted.history.roles)
         self.offset_ = -fitted.cutoff
-        vars(self).pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array(list(fitted.history.roles), object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,7 +1,7 @@
 """A baseline as one file: a zip of NumPy arrays and JSON, which runs no code when it is read.
 
 about              JSON: the format, the settings, the roles, and each category's levels
-values_N, limits_N the kept rows of the Nth judged column, in the user's units; for a category, places in its levels
+values_N, limits_N the kept rows of the Nth judged column, in the user's units or as places in its levels
 time, sample       their times, and those of them that the model was fitted to
 model_*            the fitted model. A release that cannot use it fits another from the rest.
 """

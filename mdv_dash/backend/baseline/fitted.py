@@ -90,7 +90,7 @@ class Fitted:
         with progress.stage(0, 0.7, "Judging the rows"):
             analysis = self._analysis(batch.table, settings, _undone(rows, changes))
         if any(change.kind == SHIFT for change in changes):
-            # Columns that move together may shift together, and taking one shift out would break their relation.
+            # Related columns may shift together, and taking one shift out would break their relation.
             plain = [left_in(change) if change.kind == SHIFT else change for change in changes]
             with progress.stage(0.7, 1, "Judging the rows"):
                 other = self._analysis(batch.table, settings, _undone(rows, plain))
@@ -109,7 +109,7 @@ class Fitted:
     def _nearness(self) -> Nearness | None:
         remote = next((check for check in self.model.checks if isinstance(check, Remote)), None)
         with one_blas_thread():
-            return remote and Nearness.fit(self._rows, remote)
+            return Nearness.fit(self._rows, remote) if remote else None
 
     def _beside(self, batch: Batch) -> Rows:
         """The batch's rows, then the history's, under the batch's names."""

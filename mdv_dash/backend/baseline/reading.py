@@ -113,8 +113,8 @@ def _require_fit(history: History, seen: Table, found: Mapping[str, Column]) -> 
     lacking = [key for key in history.values if key not in found]
     if 2 * len(lacking) > history.values.shape[1]:
         raise TableError(
-            f"This table does not fit the baseline: it lacks {listed(lacking)}, and has {listed(list(seen.columns))}. "
-            "Check that it is the right file and the right baseline."
+            f"This table does not fit the baseline: it lacks {listed(lacking)}, "
+            f"and has {listed(list(seen.columns))}. Check that it is the right file and the right baseline."
         )
 
 

@@ -43,14 +43,15 @@ def register(page: Page) -> None:
     )
     def act(view: View, clicks: list[int | None], names: list[str | None]) -> None:
         if not ctx.triggered[0]["value"]:
-            return None
+            return
         match ctx.triggered_id["baseline"]:
             case "make":
                 work = workspace.make_baseline(view.id, names[0] or "", browser())
             case "add" | "remember" as what:
                 work = workspace.add_to_baseline(view.id, browser(), rows=what == "add")
             case id:
-                return job.watch_analysis(workspace.check(view.id, id, browser()))
+                job.watch_analysis(workspace.check(view.id, id, browser()))
+                return
         job.CARD.watch(work, then={"baseline-saved": work.id})
 
     @page.callback(Output("baseline-choices", "children"), Input("baseline-saved", "data"), initial=False)
@@ -141,6 +142,6 @@ def _status(text: str) -> Component:
 def _holds(about: About) -> str:
     memory = about.memory
     return (
-        f"It has {count(about.rows, 'row')}, and remembers {count(len(memory.dismissed), 'dismissed finding')} "
-        f"and {count(len(memory.marks), 'marked row')}."
+        f"It has {count(about.rows, 'row')}, "
+        f"and remembers {count(len(memory.dismissed), 'dismissed finding')} and {count(len(memory.marks), 'marked row')}."
     )
