@@ -42,6 +42,7 @@
     const corrected = target.lines.filter((line) => mdv.ledger.cells(line).size).length;
     mdv.write(byId("corrected"), !corrected ? "Correct…" : many ? `${corrected.toLocaleString("en")} corrected` : `Corrected: ${brief([...made])}`);
     byId("corrected").classList.toggle("made", corrected > 0);
+    mdv.write(byId("save-cell"), many ? `Save for all ${target.name}` : "Save");
     byId("uncorrect").hidden = !corrected;
     mdv.write(byId("correcting"), many ? `One value for all ${target.name}` : `Correct ${target.name}`);
   };

@@ -97,7 +97,7 @@ def in_browser(dash: Dashboard, file: Path) -> dict[str, float]:
         dash["job"].wait_for(state="hidden")
 
     def sort():
-        dash["ranked"].locator('.ag-header-cell[col-id="mdv"]').click()
+        dash["ranked"].locator('.ag-header-cell[col-id="name"]').click()
         dash.settle()
 
     dash.home()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 EXTREME, BROKEN, GROUP = 7, 21, range(100, 112)
+SLIPPED, CODED = [40, 160, 230], 55
 UNUSUAL = {EXTREME, BROKEN, *GROUP}
 HOSTILE = "<img src=x onerror=alert(1)></script>%{y}"
 
@@ -18,6 +19,14 @@ def assays(rows=300, seed=0):
     table = pd.DataFrame((X + 10).round(4), columns=["Zinc", "Iron", "Lead", "pH"])
     table.insert(0, "Sample", [f"S-{row:04}" for row in range(rows)])
     return table.assign(Site=rng.choice(["north", "south"], rows))
+
+
+def slips():
+    """Errors with a cure: Lead in the wrong unit in the rows of `SLIPPED`, and a code for a blank."""
+    table = assays()
+    table.loc[SLIPPED, "Lead"] = (table.loc[SLIPPED, "Lead"] * 1000).round(1)
+    table.loc[CODED, "pH"] = -999
+    return table
 
 
 def hostile():

@@ -84,7 +84,8 @@ def write_log(
 
 
 def log_of(table: Table, corrections: Corrections, marks: Marks) -> pd.DataFrame:
-    rows, changes, entries = _rows(table, corrections), changes_of(table, corrections), []
+    rows, changes = _rows(table, corrections), changes_of(table, corrections)
+    entries: list[tuple[object, ...]] = []
     analysed = [row for row in rows.values() if row < len(table)]
     names = dict(zip(analysed, table.row_names(analysed), strict=True))
     for (line, name), text in sorted(corrections.items()):

@@ -13,7 +13,7 @@ from dash import Dash
 from flask import Response, abort, request, send_file
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.ranking import Marks, decision
 from mdv_dash.export.corrections import Corrections, changes_of, write_log
 from mdv_dash.export.report import write_report
 from mdv_dash.export.table import write_csv, write_excel
@@ -48,7 +48,9 @@ def _table(excel: bool, corrected: bool = False, drop_confirmed: bool = False) -
     """Scores stand beside the values that they are of, so a corrected table has none."""
 
     def write(order: Order, file: IO[bytes]) -> None:
-        marks = order.marks if drop_confirmed or not corrected else {}
+        mended = {line for line, _ in order.corrections}  # No longer wrong, so not dropped if confirmed.
+        lines = [*order.marks, *mended] if drop_confirmed or not corrected else []
+        marks = {line: decision(order.marks, mended, line) for line in lines}
         changes = changes_of(order.analysis.table, order.corrections) if corrected else {}
         writer = write_excel if excel else partial(write_csv, as_it_came=order.as_it_came)
         writer(order.analysis, file, marks, without_confirmed=corrected, changes=changes)

@@ -104,7 +104,7 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
 
 
 def _row(analysis: Analysis, address: dict[str, Any]) -> int:
-    """The line that was on screen before a new run, or the position in a link, or else the first to review."""
+    """The line on screen before a new run, or the position in a link, or else the first to review."""
     table, wanted = analysis.table, address.get("row") or ""
     if address.get("sheet") == sheet_of(analysis) and len(
         found := np.flatnonzero(table.lines == address["line"])

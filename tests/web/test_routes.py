@@ -1,5 +1,7 @@
+import io
 import mimetypes
 
+import pandas as pd
 import pytest
 
 from mdv_dash.backend.tables.limits import MAX_BYTES
@@ -55,6 +57,30 @@ def test_a_malformed_edit_is_refused(client_of, edit):
     id = uploaded(client, "assays.csv")
     assert client.post(f"/a/{id}/sync", json={"sheet": "", "edit": edit}).status_code == 400
     assert client.post(f"/a/{id}/sync", json={"sheet": ""}).json["revision"] == 0
+
+
+def test_a_correction_is_checked_counts_once_and_reaches_the_exports(client_of):
+    client = client_of()
+    id = uploaded(client, "assays.csv")
+    line = planted.EXTREME + 2
+
+    def send(**edit):
+        edit = {"sheet": "", "field": "correction", "lines": [line], "column": "Lead"} | edit
+        return client.post(f"/a/{id}/sync", json={"sheet": "", "edit": edit})
+
+    assert "Lead holds numbers" in send(how="typed", value="ten").text
+    assert "run again" in send(how="suggested", results="an earlier run").text
+    assert send(how="typed", value="9.50", id="one").json["changes"] == [[line, "cell Lead", "9.5"]]
+    assert send(how="typed", value="9.50", id="one").json["revision"] == 1
+    send(field="mark", value="confirmed", lines=[line, line + 1])
+
+    def lead(export):
+        return pd.read_csv(io.BytesIO(client.get(f"/a/{id}/{export}").data), index_col=0)["Lead"]
+
+    assert [lead(f"{name}.csv")["S-0007"] for name in ("scored", "corrected", "cleaned")] == [100, 9.5, 9.5]
+    assert (len(lead("corrected.csv")), "S-0008" in lead("cleaned.csv")) == (300, False)
+    send(how="none")
+    assert client.get(f"/a/{id}/changes.csv").text == "row,line,column,old,new,note\n"
 
 
 def test_scripts_are_scripts_whatever_the_system_calls_them(client_of):

@@ -13,6 +13,7 @@ from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import attributes
 
 ASKED_FOR_SUGGESTIONS = 20
+"""A finding's corrections can be accepted unseen only if each of its first rows has one."""
 
 
 def layout(analysis: Analysis) -> Component:
@@ -29,13 +30,15 @@ def _listed(analysis: Analysis) -> str:
     listed = []
     for place, finding in enumerate(analysis.findings):
         rows, remark = own_rows(analysis, place), finding.sort == REMARK
+        asked = rows[: 0 if remark else ASKED_FOR_SUGGESTIONS]
+        mended = {line for line, _ in suggested(analysis, asked)}
         listed.append(
             {
                 "text": finding.text,
                 "brief": finding.brief,
                 "heading": HEADINGS.get(finding.sort, finding.sort.capitalize()),
                 "flagged": bool(analysis.is_outlier[rows].all()) and not remark,
-                "suggests": not remark and bool(suggested(analysis, rows[:ASKED_FOR_SUGGESTIONS])),
+                "suggests": 0 < len(mended) == len(asked),
                 "rows": rows.tolist(),
                 "lines": analysis.table.lines[rows].tolist(),
             }

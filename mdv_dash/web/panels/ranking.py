@@ -16,18 +16,17 @@ from mdv_dash.web.parts import CHOSEN, GRID_THEME, button, choice, lasting_field
 from mdv_dash.workspace.record import Record
 
 NUMBER = {"type": "rightAligned", "valueFormatter": {"function": "shortNumber(params.value)"}}
-COLUMNS = [
+COLUMNS: list[dict[str, Any]] = [
     {
         "field": "rank",
         "headerName": "#",
-        "width": 52,
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
     {"field": "name", "headerName": "Row", "tooltipField": "name"},
-    {"field": "score", "width": 80, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
-    {"field": "reason", "flex": 2, "minWidth": 130, "cellRenderer": "Reason"},
+    {"field": "score", "width": 66, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
+    {"field": "reason", "flex": 4, "minWidth": 130, "cellRenderer": "Reason"},
     # These two appear once they hold something.
-    {"field": "mark", "width": 76, "initialHide": True},
+    {"field": "mark", "width": 74, "initialHide": True},
     {
         "field": "note",
         "flex": 1,
@@ -58,14 +57,14 @@ def layout(record: Record, analysis: Analysis) -> Component:
         html.Span(id="progress", role="status"),
         choice("kind-filter", "Kind", kinds, "all", quiet=True),
         choice("mark-filter", "Mark", marks, "all", quiet=True),
-        lasting_field("search", "Find a row", quiet=True, type="search", placeholder="Find an id or note"),
+        lasting_field("search", "Find a row", quiet=True, type="search", placeholder="Find a row"),
     ]
     digits, names = len(str(len(analysis.table))), analysis.table.row_names([0, -1])
-    name_width = min(22 + 8 * max(map(len, names)), 170)
+    name_width = min(16 + 8 * max(map(len, names)), 170)
     grid = AgGrid(
         id="ranked",
         columnDefs=[
-            COLUMNS[0] | {"width": 22 + 9 * digits},
+            COLUMNS[0] | {"width": 18 + 8 * digits},
             COLUMNS[1] | {"width": name_width},
             *COLUMNS[2:],
         ],

@@ -52,7 +52,7 @@ def status() -> Component:
 
 def _correction() -> Component:
     buttons = [
-        button("Save", "save-cell", "primary", data_correct="typed"),
+        button(None, "save-cell", "primary", data_correct="typed"),
         button("Make blank", data_correct="blank"),
         button("Take back", "uncorrect", "quiet push", data_correct="none"),
     ]

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from mdv_dash import analyze
-from mdv_dash.backend.views.ranking import Ranking, findings
+from mdv_dash.backend.findings import REMARK
+from mdv_dash.backend.views.ranking import Ranking, own_rows
 from tests import planted
 from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
 
@@ -12,13 +16,9 @@ def analysis():
 
 
 def test_rows_sort_by_score_or_name(analysis):
-    for ranking, column in (
-        (Ranking(analysis), "overall"),
-        (Ranking(analysis, sort="mdv", descending=True), "mdv"),
-    ):
-        assert analysis.scores[column][ranking.rows()].tolist() == sorted(
-            analysis.scores[column], reverse=True
-        )
+    for key in ("overall", "mdv"):
+        scores = analysis.scores[key]
+        assert scores[Ranking(analysis, key).rows()].tolist() == sorted(scores, reverse=True)
     assert Ranking(analysis, sort="name").rows().tolist() == list(range(300))
 
 
@@ -46,12 +46,31 @@ def test_stepping_goes_on_from_a_row_that_the_filter_has_just_dropped(analysis):
     assert ranking.beside(ranked[0], -1) is None
 
 
-def test_a_group_is_one_finding(analysis):
-    assert sorted(analysis.kinds[findings(analysis, 10)]) == [
-        "broken relation",
-        "extreme value",
-        "small group",
-    ]
+def test_notes_and_corrections_are_shown_filtered_and_searched(analysis):
+    lines = analysis.table.lines
+    marks = {lines[EXTREME]: ("confirmed", ""), lines[5]: ("", "Cracked vial")}
+    ranking = Ranking(analysis, marks=marks, corrected={lines[BROKEN]})
+    assert replace(ranking, mark="noted").rows().tolist() == [5]
+    assert replace(ranking, search="vial").rows().tolist() == [5]
+    assert replace(ranking, mark="corrected").rows().tolist() == [BROKEN]
+    assert set(replace(ranking, kind="unusual", mark="unmarked").rows()) == set(GROUP)
+    shown = [(row["mark"], row["note"]) for row in ranking.describe(np.array([EXTREME, BROKEN, 5]))]
+    assert shown == [("confirmed", ""), ("corrected", ""), ("", "Cracked vial")]
+
+
+def test_a_taught_order_puts_reviewed_rows_last_and_ignores_later_marks(analysis):
+    lines = analysis.table.lines.tolist()
+    ranking = Ranking(analysis, taught=((lines[GROUP[0]],), (lines[EXTREME],)))
+    rows = ranking.rows()
+    assert set(rows[-2:]) == {GROUP[0], EXTREME}
+    assert (np.diff(analysis.rerank([GROUP[0]], [EXTREME])[rows[:-2]]) <= 0).all()
+    assert replace(ranking, marks={lines[rows[0]]: ("dismissed", "")}).rows().tolist() == rows.tolist()
+
+
+def test_a_decision_on_a_remark_spares_the_rows_of_other_findings():
+    analysis = analyze(planted.assays())
+    analysis.findings.append(replace(analysis.findings[0], rows=np.array([3, EXTREME, 4]), sort=REMARK))
+    assert own_rows(analysis, len(analysis.findings) - 1).tolist() == [3, 4]
 
 
 def test_names_sort_as_people_would():

@@ -15,12 +15,12 @@ def test_from_upload_through_review_and_restart_to_export(visit, browser, assays
     with Server(tmp_path / "data") as server:
         dash = visit(server.url)
         dash.open_file(assays_file)
+        dash.open_finding("S-0007")
         dash.page.keyboard.press("c")
         expect(dash["confirmed"]).to_have_attribute("aria-pressed", "true")
         dash.page.keyboard.press("n")
         dash.page.keyboard.type("=retest, please")
-        dash.page.locator("#summary [data-whole]").first.click()
-        dash.settle()
+        dash.open_finding("12 rows")
         dash.press("Dismiss")
         dash.page.keyboard.press("ArrowRight")
         expect(dash["row-title"]).not_to_contain_text("small group")
@@ -54,7 +54,7 @@ def test_from_upload_through_review_and_restart_to_export(visit, browser, assays
     report = visit((tmp_path / "report.html").as_uri(), offline=True)
     report.page.goto(report.url)
     expect(report.page.locator("article")).to_have_count(3)
-    expect(report.page.locator("article").first).to_contain_text("confirmed: =retest, please")
+    expect(report.page.locator(".finding", has_text="S-0007")).to_contain_text("confirmed: =retest, please")
     expect(report.page.locator(".drawing .scatterlayer")).to_have_count(2 + 3 * 3)
     assert report.requests == [report.url]
     assert report.page.locator('[data-title*="Share"]').count() == 0

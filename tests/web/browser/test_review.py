@@ -36,7 +36,7 @@ def test_keys_pressed_quickly_act_on_the_rows_they_were_meant_for(assays):
 
 
 def test_a_group_is_marked_only_when_it_is_chosen_and_can_be_undone(assays):
-    assays.page.locator("#summary [data-whole]").first.click()
+    assays.open_finding("12 rows")
     expect(assays["whole-group"]).to_have_attribute("aria-pressed", "true")
     member = next(name for name in assays.listed("name")[:5] if name in MEMBERS and name != assays.row_name)
     assays["ranked"].get_by_text(member).click()
