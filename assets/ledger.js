@@ -155,7 +155,7 @@
 
   const conflict = (rows, { undo, lines }) =>
     `Someone else had just changed ${lines.length > 1 ? `${rows.toLocaleString("en")} of these rows` : "this row"}, and their change stands.` +
-    (undo ? "" : " Mark again to overrule it.");
+    (undo ? "" : " Do it again to overrule it.");
 
   addEventListener("load", async () => {
     for (;;) {

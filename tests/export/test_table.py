@@ -17,7 +17,7 @@ from mdv_dash.export import table_columns, table_excel
 from mdv_dash.export.table import write_csv, write_excel
 from tests.backend.tables.samples import text
 
-OURS = ["mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason"]
+OURS = ["mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason", "mdv_finding"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t=A1", "-A1", '=HYPERLINK("a,b")']
 TEXTS = [
     "plain",
