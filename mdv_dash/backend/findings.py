@@ -41,7 +41,7 @@ def find(judged: Judgement) -> list[Finding]:
     flagged = np.flatnonzero(judged.is_outlier)
     flagged = flagged[np.argsort(-judged.verdict.scores[flagged], kind="stable")]
     unexplained = judged.verdict.check[flagged] == NONE
-    reasons, episodes = evidenced(judged, flagged[~unexplained]), _episodes(judged)
+    reasons, episodes = evidenced(judged.verdict), _episodes(judged)
     remarks = _remarks(judged)
     if unexplained.any():
         text = f"{_have(flagged[unexplained])} a score above {judged.chosen}, and no other evidence."

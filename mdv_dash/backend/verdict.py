@@ -13,10 +13,12 @@ from mdv_dash.backend.prepare.rows import Rows
 NONE = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
-    """One entry a row."""
+    """The arrays have one entry a row."""
 
+    rows: Rows
+    evidence: Mapping[Check, Evidence]
     scores: Floats
     check: Ints
     """The place in the model of the check that gives the row's reason, or `NONE`."""
@@ -40,4 +42,4 @@ class Verdict:
                 check[found.groups >= 0], group = place, found.groups
         # A long tail alone makes a row remote, so without evidence its score is held under the cutoff.
         held = np.minimum(ranking, cutoff - 1 / np.maximum(ranking - cutoff + 2, 1))
-        return cls(np.where(check == NONE, held, np.maximum(strongest, ranking)), check, group)
+        return cls(rows, evidence, np.where(check == NONE, held, np.maximum(strongest, ranking)), check, group)

@@ -55,7 +55,7 @@ def grain(rows: Rows, column: int, at: At) -> Floats | float:
     return rows.quantities[column].curve.grain(rows.values[at, column]) / np.sqrt(12) + 1e-9
 
 
-def fit_tail(rows: Rows, column: int, guess: Guess, used: np.ndarray | slice = slice(None)) -> Tail:
+def fit_tail(rows: Rows, column: int, guess: Guess, used: np.ndarray | slice = slice(None), heavy: float = K("G0", 0.25)) -> Tail:
     """From the guesses for the sample. Rounded values are blurred, or the quantiles would jump."""
     found = misses(rows, column, rows.sample, guess)[used]
     rounding = (
@@ -64,8 +64,8 @@ def fit_tail(rows: Rows, column: int, guess: Guess, used: np.ndarray | slice = s
     # Where guesses are mostly exact but often not, as for a price that seldom moves, only the misses tell.
     missed = np.abs(found * guess.spread[used]) > 1e-3
     if K("OFTEN", 0.04) < missed.sum() / max((~np.isnan(found)).sum(), 1) < 0.5 and missed.sum() >= 10:
-        return Tail.fit((found + rounding)[missed])
-    return Tail.fit(found + rounding)
+        return Tail.fit((found + rounding)[missed], heavy)
+    return Tail.fit(found + rounding, heavy)
 
 
 def size_of(errors: Floats) -> float:

@@ -32,7 +32,7 @@ class Column:
         if not used.any():
             return None
         centre = float(np.median(z[used]))
-        return cls(centre, fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used))
+        return cls(centre, fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used, 0.0))
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         z, curve = rows.z[at, column], rows.quantities[column].curve

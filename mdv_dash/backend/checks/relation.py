@@ -23,6 +23,7 @@ from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.lines import Design, Line
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.knob import K
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import quantiles
 from mdv_dash.backend.settings import Settings
@@ -106,9 +107,10 @@ class Others:
         features[:, column] = centre
         return features
 
-    def named(self, rows: Rows, column: int) -> list[str]:
+    @remembered
+    def named(self, names: tuple[str, ...], column: int) -> list[str]:
         """The columns that the guess mainly rests on, the weightiest first."""
-        weights = np.zeros(len(names := rows.feature_names))
+        weights = np.zeros(len(names))
         for term, weight in zip(self.line.terms, self.line.weights, strict=False):
             weights[term.column] += weight
         weights = np.abs(weights)
@@ -162,14 +164,14 @@ class Relation(CellCheck):
         return [int(evidence.subject[row])]
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
-        names = self.witnesses[column].named(rows, column)
+        names = self.witnesses[column].named(rows.feature_names, column)
         given = listed([rows.say_cell(row, name) for name in names[:4]])
         expected = rows.quantities[column].say(cell.expected, cell.observed)
         side = "high" if cell.deviation > 0 else "low"
         return f"with {given}, about {expected} is expected", f"{side} for {listed(names[:2])}", names
 
     def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
-        quantity, names = rows.quantities[column], self.witnesses[column].named(rows, column)
+        quantity, names = rows.quantities[column], self.witnesses[column].named(rows.feature_names, column)
         imply = f"what {listed(names[:3])} impl{'y' if len(names) > 1 else 'ies'}"
         partners = [c for c, other in enumerate(rows.quantities) if [other.name] == names]
         if partners:

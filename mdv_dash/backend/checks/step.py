@@ -58,7 +58,7 @@ def _fit(rows: Rows, column: int) -> Tail | None:
     # Where most moves are none, as with a price or a setting, every change would be a step.
     if (~np.isnan(lasting)).sum() < 30 or np.mean(moves == 0) > 0.5:
         return None
-    return Tail.fit(moves / _restless(rows, column, order, moves))
+    return Tail.fit(moves / _restless(rows, column, order, moves), 0.25)
 
 
 @dataclass(frozen=True, eq=False)

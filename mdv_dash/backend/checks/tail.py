@@ -33,12 +33,12 @@ class Tail:
     growth: Floats
 
     @classmethod
-    def fit(cls, misses: Floats, spared: float = ANCHOR) -> Self:
+    def fit(cls, misses: Floats, heavy: float = 0.0) -> Self:
         ordered = np.sort(misses[~np.isnan(misses)])
         n = len(ordered)
         if not n:
             return cls(1.0, np.full(2, np.inf), np.full(2, np.inf), np.zeros(2))
-        anchor = -ndtri(min(max(spared, SPARED / n), 0.16))
+        anchor = -ndtri(min(max(ANCHOR, SPARED / n), 0.16))
         shares = ndtr(np.array([anchor / 2, anchor]))
         half, reach = np.maximum([-quantiles(ordered, 1 - shares), quantiles(ordered, shares)], 0).T
         # A few rows tell little of either side alone, or of how a tail differs from a bell curve's.
@@ -54,7 +54,7 @@ class Tail:
         reach = np.maximum(reach, K("SHORT", 0.2) * reach.max() + 1e-9)
         plain, outer = reach / anchor, (reach - half) / (anchor / 2)
         slope = np.maximum(trust * outer + (1 - trust) * plain, LEAST * plain)
-        growth = (K("G", 1.5) * np.log(slope / plain) + K("G0", 0.2)).clip(
+        growth = (K("G", 1.5) * np.log(slope / plain) + heavy).clip(
             K("UNSURE", 6) / n, max(GROWTH, K("UNSURE", 6) / n)
         )
         return cls(float(anchor), reach, slope, growth)

@@ -1,19 +1,19 @@
 """Any row in words. A sentence gives evidence in the user's units, and claims no cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Ints
-from mdv_dash.backend.checks.check import Check, Reason, typical_cells
+from mdv_dash.backend.checks.check import Cell, Reason, typical_cells
 from mdv_dash.backend.checks.tail import stand_apart
 from mdv_dash.backend.explain.difference import shared_labels
 from mdv_dash.backend.explain.slips import with_slip
 from mdv_dash.backend.judgement import Judgement
 from mdv_dash.backend.memo import remembered
-from mdv_dash.backend.verdict import NONE
+from mdv_dash.backend.verdict import NONE, Verdict
 from mdv_dash.backend.wording import count, listed, number_near
 
 FAR = 2.5
@@ -21,57 +21,48 @@ FAR = 2.5
 
 
 def reasons(judged: Judgement, at: Ints) -> list[Reason]:
-    found = evidenced(judged, np.unique(at[judged.verdict.check[at] != NONE]))
+    found = evidenced(judged.verdict) if (judged.verdict.check[at] != NONE).any() else {}
     return [_in_context(judged, row, found.get(row) or _unremarkable(judged, row)) for row in at.tolist()]
 
 
-def evidenced(judged: Judgement, at: Ints) -> dict[int, Reason]:
-    """The words of the check that flags each of these rows, with any slip that would explain it."""
+@remembered
+def evidenced(verdict: Verdict) -> dict[int, Reason]:
+    """For each flagged row of the table, the words of its check, with any slip that would explain it."""
     found: dict[int, Reason] = {}
-    for place, (check, evidence) in enumerate(judged.evidence.items()):
-        if len(own := at[judged.verdict.check[at] == place]):
-            found |= zip(own.tolist(), check.reasons(judged.rows, own, evidence), strict=True)
+    for place, (check, evidence) in enumerate(verdict.evidence.items()):
+        if len(own := np.flatnonzero(verdict.check[: verdict.rows.new or None] == place)):
+            found |= zip(own.tolist(), check.reasons(verdict.rows, own, evidence), strict=True)
         progress.checkpoint()
-    return found | _slips(judged, found)
+    gross = _gross(verdict, found)
+    found |= {row: replace(found[row], is_error=verdict.group[row] < 0) for row in gross}
+    quantities = {quantity.name: quantity for quantity in verdict.rows.quantities}
+    slips = {row: with_slip(found[row], cells, quantities) for row, cells in gross.items()}
+    # Among many wild values of one column, a few will fit some slip by chance.
+    wild = Counter((cells[0].column, bool(slips[row].correction)) for row, cells in gross.items())
+    return found | {row: slips[row] for row, (cell, *_) in gross.items() if wild[cell.column, False] <= 3 + wild[cell.column, True]}
 
 
-def _slips(judged: Judgement, found: dict[int, Reason]) -> dict[int, Reason]:
-    """A cell that stands apart from all milder misses is a probable error, and may be a known slip."""
-    quantities = {quantity.name: quantity for quantity in judged.rows.quantities}
-    places = {name: place for place, name in enumerate(quantities)}
-    cells = {
-        row: list(reason.cells) for row, reason in found.items() if reason.cells and not reason.correction
-    }
-    blamed, apart = defaultdict(list), set()
+def _gross(verdict: Verdict, found: dict[int, Reason]) -> dict[int, list[Cell]]:
+    """The rows with a cell that stands apart from all milder misses; their cells, against the sharpest guess."""
+    places = {quantity.name: place for place, quantity in enumerate(verdict.rows.quantities)}
+    cells = {row: list(reason.cells) for row, reason in found.items() if not reason.correction}
+    blamed, gross = defaultdict(list), {}
     for row, own in cells.items():
         for place, cell in enumerate(own):
             blamed[places[cell.column]].append((row, place))
-    for check, evidence in judged.evidence.items():
-        for column, pairs in blamed.items() if evidence.cells is not None else ():
+    for check, evidence in verdict.evidence.items():
+        if evidence.cells is None:
+            continue
+        for column, pairs in blamed.items():
+            deviates = evidence.cells[:, column]
+            apart = stand_apart(deviates) & (np.abs(deviates) > verdict.rows.cutoff + 1.5)
             # One wrong cell spoils what the rest of its row says of another.
-            missed = [
-                (row, place)
-                for row, place in pairs
-                if (check.judges_alone or len(cells[row]) == 1) and row in _gross(judged, check, column)
-            ]
-            expected = check.cells(judged.rows, column, np.array(missed)[:, 0]) if missed else []
+            missed = [(row, place) for row, place in pairs if apart[row] and (check.judges_alone or len(cells[row]) == 1)]
+            expected = check.cells(verdict.rows, column, np.array(missed)[:, 0]) if missed else []
             for (row, place), cell in zip(missed, expected, strict=True):
-                apart.add(row)
-                if cell.high - cell.low < cells[row][place].high - cells[row][place].low:
-                    cells[row][place] = cell
-    gross = {row: replace(found[row], is_error=judged.group_of[row] < 0) for row in apart}
-    return {row: with_slip(reason, cells[row], quantities) for row, reason in gross.items()}
-
-
-@remembered
-def _gross(judged: Judgement, check: Check, column: int) -> set[int]:
-    cells = judged.evidence[check].cells
-    assert cells is not None
-    return set(
-        np.flatnonzero(
-            stand_apart(cells[:, column]) & (np.abs(cells[:, column]) > judged.rows.cutoff + 1.5)
-        ).tolist()
-    )
+                gross[row] = cells[row]
+                cells[row][place] = min(cells[row][place], cell, key=lambda cell: cell.high - cell.low)
+    return gross
 
 
 def _unremarkable(judged: Judgement, row: int) -> Reason:

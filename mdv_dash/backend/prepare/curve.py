@@ -81,7 +81,7 @@ class Curve:
         kept = shape[np.abs(inner - middle) <= 1.8 * (high - low)]
         marks = quantiles(kept, ndtr([-1.5, 0, 1.5]))
         if (
-            abs(lean := _lean(marks)) < max(SKEWED, 5 / np.sqrt(len(kept)))
+            abs(lean := _lean(marks)) < max(SKEWED, 6.5 / np.sqrt(len(kept)))
             or np.diff(marks).max() < 4 * self.step
         ):
             return self

@@ -145,9 +145,9 @@ class Rows:
         return (np.arange(len(self))[at] if isinstance(at, slice) else at) >= self.new
 
     @cached_property
-    def feature_names(self) -> list[str]:
+    def feature_names(self) -> tuple[str, ...]:
         names = [column.name for column in (*self.quantities, *self.categories)]
-        return names + ([self.timing.name] * (3 if self.timing.is_date else 1) if self.timing else [])
+        return *names, *([self.timing.name] * (3 if self.timing.is_date else 1) if self.timing else [])
 
     def features(self, at: At) -> Floats:
         """All that is known of these rows as numbers, for trees to cut: a date also as month and weekday."""

@@ -127,7 +127,7 @@ def _is_counter(values: Floats, first: bool) -> bool:
 def _has_two_values(values: Floats, strictly: bool) -> bool:
     """Two values, but for a few stray cells and codes for no answer."""
     rows = len(values)
-    if rows < 8 or len(pd.unique(values[:2000])) > 2 + max(rows // 50, 10):
+    if rows < 8 or len(pd.unique(values[: 2000 + rows // 40])) > 2 + max(rows // 50, 10):
         return False
     counts = pd.Series(values).value_counts().sort_index().sort_values(ascending=False, kind="stable")
     if len(counts) < 2:
