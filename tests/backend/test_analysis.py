@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from mdv_dash import analyze
+from mdv_dash import analyze, read_table
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import Cancelled, SettingsError
@@ -35,7 +35,7 @@ def test_the_result_lines_up_with_the_table(table, result):
 
 def test_another_cutoff_needs_no_refit(result):
     paper = result.rejudge(cutoff="paper")
-    assert paper.space.mdv is result.space.mdv
+    assert paper.model is result.model and paper.space.mdv is result.space.mdv
     assert_array_equal(paper.is_outlier, result.scores["mdv"] > 3)
     assert result.rejudge(cutoff=1e6).summary == "Nothing unusual here by your cutoff."
     assert result.is_outlier.sum() == 11
@@ -56,7 +56,26 @@ def test_stored_arrays_give_the_same_analysis(result):
     with np.load(file) as arrays:
         again = Analysis.from_arrays(result.table, result.settings, arrays)
     assert again.scores.equals(result.scores) and again.summary == result.summary
-    assert again.reasons(range(20)) == result.reasons(range(20))
+    assert [why.text for why in again.reasons(range(20))] == [why.text for why in result.reasons(range(20))]
+
+
+def test_stored_arrays_are_refused_for_another_table(table, result):
+    for other in (table.iloc[:-1], table.assign(c=table.c * 3)):
+        with pytest.raises(ValueError, match="do not fit this table"):
+            Analysis.from_arrays(read_table(other), result.settings, result.to_arrays())
+
+
+def test_a_row_can_be_named_by_its_label(table, result):
+    assert result.explain(label=1010).row == 10
+    nested = analyze(table.set_axis(pd.MultiIndex.from_product([["x", "y", "z"], range(100)])))
+    assert nested.explain(label=("y", 7)).row == 107
+    for analysis, label in ((result, 10), (nested, ("w", 7)), (nested, "y")):
+        with pytest.raises(KeyError, match="must name one row"):
+            analysis.explain(label=label)
+    with pytest.raises(KeyError, match="names 2"):
+        analyze(table.set_axis(np.arange(300) // 2)).explain(label=4)
+    with pytest.raises(SettingsError, match="Name one row"):
+        result.explain(3, label=1003)
 
 
 def test_mistakes_get_a_message(table, result):

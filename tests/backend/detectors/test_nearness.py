@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from mdv_dash import analyze
 from mdv_dash.backend.detectors import clusters, db, knn, lof, nearness
 from mdv_dash.backend.errors import NotApplicable
+from mdv_dash.backend.space import Space
 from tests.backend.robust.reference import expected, flagged, frame, table
 
 BUSHFIRE = expected("bushfire")
@@ -87,6 +88,6 @@ def test_lof_is_not_upset_by_a_heap_of_copies(jitter):
 def test_a_table_too_large_is_refused_before_any_search(module, limit, key, monkeypatch):
     analysis = analyze(with_group(100, 5))
     monkeypatch.setattr(module, limit, 100)
+    monkeypatch.setattr(Space, "neighbours", lambda *_: pytest.fail("It searched first."))
     with pytest.raises(NotApplicable, match="100 rows"):
         analysis.detect(key)
-    assert not analysis.space.holds("neighbours")

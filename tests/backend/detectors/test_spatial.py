@@ -18,7 +18,9 @@ PLANE, GLOBE = {"X": "x", "Y": "y"}, {"lon": "longitude", "lat": "latitude"}
 @pytest.mark.parametrize("k", R)
 @pytest.mark.parametrize("column", ["CRIME", "HOVAL", "INC"])
 def test_one_column_against_r(k, column):
-    analysis = analyze(COLUMBUS[["X", "Y", column]], roles=PLANE, spatial_neighbours=int(k))
+    analysis = analyze(
+        COLUMBUS[["X", "Y", column]], roles=PLANE, spatial_neighbours=int(k), scaling="standard"
+    )
     r, values, near = R[k]["variables"][column], COLUMBUS[column], np.array(R[k]["neighbours"])
     assert [set(views.neighbours_of(analysis, row)) for row in range(49)] == [set(row) for row in near]
     assert_close(spatial.z_test(values, near)[:, 0], r["z"], 1e-9)
@@ -33,7 +35,9 @@ def test_one_column_against_r(k, column):
 
 @pytest.mark.parametrize("k", R)
 def test_the_multivariate_test_against_r(k):
-    analysis = analyze(COLUMBUS, roles=PLANE, spatial_neighbours=int(k), estimator="classical")
+    analysis = analyze(
+        COLUMBUS, roles=PLANE, spatial_neighbours=int(k), scaling="standard", estimator="classical"
+    )
     assert_close(analysis.detect("spatial_multivariate").scores ** 2, R[k]["d2"], 1e-9)
 
 
@@ -51,7 +55,7 @@ def test_a_value_that_is_common_but_not_there_comes_first(key):
     table.loc[0] = 10, 65, 25
     analysis = analyze(table, roles=GLOBE)
     assert analysis.detect(key).scores.argmax() == 0
-    assert not analysis.is_outlier[0]
+    assert analysis.kinds[0] == "odd in its place"
 
 
 def test_the_reading_names_the_column_that_differs_most():

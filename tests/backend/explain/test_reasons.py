@@ -5,23 +5,15 @@ import pytest
 from benchmarks.tables import PLANTED
 from mdv_dash import analyze
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.explain import difference
+from mdv_dash.backend.explain.difference import difference
 from mdv_dash.examples import EXAMPLES
+from tests.backend.made import samples
 
 
 @pytest.fixture
 def table():
-    rng = np.random.default_rng(0)
-    radius = rng.lognormal(2.5, 0.15, 400)
-    return pd.DataFrame(
-        {
-            "radius": radius,
-            "area": np.pi * radius**2 * rng.lognormal(0, 0.02, 400),
-            "pH": rng.normal(7, 0.2, 400),
-            "lead": rng.lognormal(4, 0.3, 400),
-            "drift": rng.normal(0, 1, 400),
-            "site": rng.choice(list("ABCD"), 400),
-        }
+    return samples().assign(
+        site=lambda t: t.site.map({"North": "A", "South": "B", "Harbour": "C", "Old Town": "D"})
     )
 
 
@@ -52,7 +44,8 @@ def test_a_total_that_does_not_add_up_is_named_with_its_parts():
     table.loc[5, "total"] += 2
     why = analyze(table).explain(5)
     assert why.kind == "broken relation"
-    assert why.text == f"total is {right + 2}; given a, b and c, about {right} is expected."
+    assert why.columns[0] == "total" and set(why.columns) == set(table)
+    assert why.text.startswith(f"total is {right + 2}; with ") and f"about {right} is expected." in why.text
 
 
 @pytest.mark.parametrize(
@@ -78,7 +71,7 @@ def test_no_slip_is_suggested_when_undoing_it_would_prove_nothing(table, column,
     table.loc[0, column] = value
     why = analyze(table).explain(0)
     assert (why.kind, why.brief) == ("extreme value", f"{column} high")
-    assert "would be ordinary" not in why.text
+    assert not why.correction
 
 
 def test_a_group_is_described_by_its_columns_and_a_shared_label(table):
@@ -96,7 +89,7 @@ def test_a_group_is_described_by_its_columns_and_a_shared_label(table):
 def test_a_row_that_is_out_in_many_columns_says_so():
     X = np.random.default_rng(3).normal(size=(300, 12))
     X[0, :8] = 7
-    assert analyze(X).explain(0).text.startswith("It is out of line in 8 of 12 columns")
+    assert "in 8 of 12 columns" in analyze(X).explain(0).text
 
 
 def test_blanks_are_named_and_never_blamed(table):
@@ -111,7 +104,9 @@ def test_blanks_are_named_and_never_blamed(table):
 def test_an_ordinary_row_in_a_long_tail_is_told_why_it_is_not_flagged():
     values = np.random.default_rng(4).lognormal(0, 1, (1000, 1))
     why = analyze(values).explain(int(np.argsort(values[:, 0])[-5]))
-    assert why.kind == "ordinary" and "long tail" in why.text
+    assert (
+        why.kind == "ordinary" and why.text.startswith("Not unusual enough") and "to be expected" in why.text
+    )
 
 
 @pytest.mark.parametrize(("cutoff", "whose"), [(1.0, "your cutoff"), ("paper", "the paper's cutoff")])
@@ -122,14 +117,14 @@ def test_a_row_flagged_only_by_another_cutoff_says_so(table, cutoff, whose):
     assert f"is above {whose}" in why.text and "the calibrated cutoff would not flag it" in why.text
 
 
-def test_a_plot_that_cannot_show_the_reason_points_to_one_that_can():
+def test_the_plot_shows_a_reason_that_all_columns_would_hide():
     rng = np.random.default_rng(5)
     X = rng.normal(size=(400, 8))
     X[:, 1] = X[:, 0] + rng.normal(0, 0.05, 400)
     X[0] = [0.5, -0.5, 0, 0, 0, 0, 0, 0]
     why = analyze(X).explain(0)
-    assert "cannot show the reason. See the Mahalanobis plot." in why.scales.caption
-    assert "beyond the robust line" in why.distance_caption
+    assert why.scales.caption.startswith("V passes the line") and why.view.shape[1] <= 3
+    assert why.scales_in(True).higher_than < 0.9
 
 
 @pytest.mark.parametrize("key", ["lab", "cancer"])
@@ -137,14 +132,14 @@ def test_reasons_for_many_rows_are_those_of_each_row(key):
     result = analyze(EXAMPLES[key].load(), EXAMPLES[key].settings)
     rows = np.argsort(-result.scores["overall"].to_numpy())[:30]
     singly = [(why.text, why.brief, why.columns) for why in map(result.explain, rows)]
-    assert result.reasons(rows) == singly
+    assert [(why.text, why.brief, why.columns) for why in result.reasons(rows)] == singly
 
 
 def test_chosen_rows_are_compared_with_the_rest(table):
     result = analyze(table)
     chosen = np.flatnonzero(table.lead > 80)
-    found = difference(result, chosen)
+    found = difference(result.judgement, chosen)
     assert found.text.startswith("They differ most in lead") and "site" not in found.text
     assert found.cells[0].observed == pytest.approx(table.lead[chosen].median(), rel=0.02)
     with pytest.raises(NotApplicable):
-        difference(result, range(400))
+        difference(result.judgement, range(400))

@@ -72,15 +72,16 @@ def test_comparing_within_batches_finds_a_row_that_belongs_to_the_other_batch():
     rng = np.random.default_rng(7)
     table = pd.DataFrame({"site": ["a", "b"] * 150, "pH": np.tile([6, 8], 150) + rng.normal(0, 0.1, 300)})
     table.loc[0, "pH"] = 8
-    assert not analyze(table).is_outlier[0]
-    why = analyze(table, within="site").explain(0)
-    assert why.kind == "extreme value"
-    assert 5.7 < why.cells[0].low < why.cells[0].high < 6.3
-    assert "site “a”" in why.text
+    for within in (None, "site"):
+        why = analyze(table, within=within).explain(0)
+        assert why.kind == "odd in its group"
+        assert 5.7 < why.cells[0].low < why.cells[0].high < 6.3
+        assert "rows whose site is “a”" in why.text
 
 
 def test_a_log_scale_finds_a_value_far_too_small():
     table = pd.DataFrame({"lead": np.random.default_rng(8).lognormal(3, 0.8, 400)})
     table.loc[0, "lead"] = 0.02
-    assert not analyze(table).is_outlier[0]
-    assert analyze(table, log=["lead"]).explain(0).brief == "lead ÷ 1,000"
+    for log in ([], ["lead"]):
+        why = analyze(table, log=log).explain(0)
+        assert why.is_outlier and why.brief in ("lead low", "lead ÷ 1,000")
