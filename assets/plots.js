@@ -3,6 +3,7 @@
   const REACH = 14; // Pixels within which a click finds a row that is not drawn.
   const PLAY_SECONDS = 6;
   const plot = (id) => document.querySelector(`#${id} .js-plotly-plot`);
+  const scales = () => plot("scale-plot")?.data[0]?.x ?? [];
   let rings = {};
   let neighbourhood = {};
   let asked = "";
@@ -18,7 +19,6 @@
     svg.setAttribute("aria-hidden", "true");
     const pixels = (points) =>
       points
-        .filter((point) => !point.includes(null))
         .map(([a, b]) => [x.d2p(a), y.d2p(b)])
         .filter(([a, b]) => a >= 0 && a <= x._length && b >= 0 && b <= y._length)
         .map(([a, b]) => [a + x._offset, b + y._offset]);
@@ -29,7 +29,13 @@
       shapes.push(dots("neighbours", neighbourhood.points.filter((_, i) => neighbourhood.joins[i] <= scale)));
     if (rings[id] && rings[id].plane === plane) {
       shapes.push(dots("company", rings[id].company));
-      for (const [a, b] of pixels([rings[id].ring])) shapes.push(`<circle class="ring" cx="${a}" cy="${b}" r="10"/>`);
+      if (rings[id].whisker.length) {
+        const [at, ...limits] = rings[id].whisker;
+        const [low, expected, high] = limits.map((value) => Math.min(Math.max(y.d2p(value), 0), y._length) + y._offset);
+        const a = x.d2p(at);
+        if (a >= 0 && a <= x._length) shapes.push(`<path class="whisker" d="M${a + x._offset} ${low}V${high}M${a + x._offset - 4} ${expected}h8"/>`);
+      }
+      for (const [a, b] of pixels(rings[id].ring)) shapes.push(`<circle class="ring" cx="${a}" cy="${b}" r="10"/>`);
     }
     if (id === "scale-plot" && scale) {
       const at = x.d2p(scale) + x._offset;
@@ -47,19 +53,20 @@
 
   mdv.setNeighbourhood = (found) => {
     neighbourhood = found ?? {};
-    asked = `${neighbourhood.row} ${neighbourhood.plane}`;
     overlay("map");
   };
 
   // Show the scale at this place along the volume plot, or none.
   mdv.pointAt = (place) => {
     if (place === null) stop();
-    scale = place === null ? null : plot("scale-plot")?.data[0]?.x[place];
-    const wanted = `${mdv.subject?.row} ${plot("map")?.layout.meta?.plane}`;
+    scale = place === null ? null : scales()[place];
+    const wanted = [mdv.subject?.row, plot("map")?.layout.meta?.plane, document.getElementById("view-title")?.textContent].join();
     if (scale && plot("map") && asked !== wanted) mdv.put("pointing", [(asked = wanted), Date.now()]);
     overlay("map");
     overlay("scale-plot");
   };
+
+  mdv.slideTo = (share) => mdv.pointAt(Math.round(share * (scales().length - 1)));
 
   function stop() {
     if (playing === null) return;
@@ -70,14 +77,14 @@
 
   mdv.play = () => {
     if (playing !== null) return stop();
-    const last = plot("scale-plot").data[0].x.length - 1;
+    if (!scales().length) return;
     const start = performance.now();
     if (!plot("map")) mdv.put("tab", "map");
     mdv.set("play", { children: "Stop" });
     playing = setInterval(() => {
       const done = Math.min((performance.now() - start) / 1000 / PLAY_SECONDS, 1);
       // Slowly through the small scales, where groups show.
-      mdv.set("scale", { value: Math.round(last * done ** 2) });
+      mdv.set("scale", { value: Math.round(200 * done ** 2) / 200 });
       if (done === 1) stop();
     }, 60);
   };
@@ -133,6 +140,18 @@
     }
     overlay(id);
   });
+
+  // An attribute, because Dash would write over a class.
+  function enlarge(part) {
+    const before = document.querySelector("[data-enlarged]");
+    before?.removeAttribute("data-enlarged");
+    if (part !== before) part?.setAttribute("data-enlarged", "");
+  }
+  addEventListener("click", ({ target }) => {
+    if (target.closest?.(".enlarge")) enlarge(target.closest(".plot, #explorer"));
+    else if (target.matches?.(".workspace")) enlarge(null);
+  });
+  addEventListener("keydown", ({ key }) => key === "Escape" && enlarge(null));
 
   mdv.whenDrawn(() => {
     rings = neighbourhood = {};

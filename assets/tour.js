@@ -4,7 +4,7 @@
   const STOPS = [
     ["explorer", "Each point is a row; unusual ones have a colour and a shape. Click any point, here or in any other plot."],
     ["reason", "This says why the row is unusual, or why it is not. Press C to confirm it, D to dismiss it and → for the next."],
-    ["diagnostics", "These plots hold the evidence; each ? explains one. Press Play to see the row's neighbourhood grow on the map."],
+    ["diagnostics", "These plots and the map are drawn in the view that shows the reason; each ? explains one. Press Play to see the row's neighbourhood grow on the map."],
     ["ranking", "The strangest rows come first. When you have reviewed them, Export gives your table back with the reasons."],
   ];
 

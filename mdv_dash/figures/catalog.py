@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.views import compare, distances, planes, spatial
+from mdv_dash.backend.explain import ScaleReading
+from mdv_dash.backend.views import compare, distances, planes, spatial, timeline
 from mdv_dash.backend.views.cloud import Cloud, cloud
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.backend.views.plane import Box, Plane
@@ -13,7 +14,7 @@ from mdv_dash.figures.columns import draw_columns
 from mdv_dash.figures.compare import draw_agreement, draw_composition, draw_label_curves
 from mdv_dash.figures.mahalanobis import draw_mahalanobis
 from mdv_dash.figures.map import draw_map
-from mdv_dash.figures.scatter import draw_with_cutoffs
+from mdv_dash.figures.scatter import draw_cloud, draw_with_cutoffs
 from mdv_dash.figures.scores import draw_scores
 from mdv_dash.figures.spatial import draw_locations, draw_moran, draw_variogram
 from mdv_dash.figures.theme import Figure, explanation_in_place
@@ -59,9 +60,37 @@ def _map(focus: Focus, points: Cloud, row: int | None) -> Figure:
     return draw_map(points, row, ellipses)
 
 
+def _map_caption(focus: Focus) -> str:
+    if not (reason := planes.reason_on_map(focus)):
+        return ""
+    (row, view), total = reason, len(focus.analysis.space)
+    whose = "" if row == focus.row else f"Still the view of {focus.analysis.table.row_names([row])[0]}: "
+    part = f" ({len(view.rows):,} of {total:,} rows)" if len(view.rows) < total else ""
+    return f"{whose or 'View: '}{view.title}{part}."
+
+
+def view_in_words(focus: Focus) -> str:
+    """What the three plots are drawn in."""
+    try:
+        view = focus.view
+    except NotApplicable:
+        return "No distances to show"
+    if view is not focus.why.map_view(focus.all_columns):
+        return "The reason is not a matter of distance: the map shows it. Here, all columns."
+    return f"View: {view.title}"
+
+
+def _scales(focus: Focus) -> ScaleReading:
+    return focus.why.scales_of(focus.view)
+
+
 def _mahalanobis(focus: Focus, points: Cloud, row: int | None) -> Figure:
-    view = distances.mahalanobis(focus.analysis)
-    return draw_mahalanobis(points, row, int(view.masked.sum()), int(view.swamped.sum()))
+    seen = distances.mahalanobis(focus.analysis, focus.view)
+    return draw_mahalanobis(points, row, int(seen.masked.sum()), int(seen.swamped.sum()))
+
+
+def _columns(focus: Focus) -> Figure:
+    return draw_columns(focus.why.cells, focus.analysis.space.rows.quantities, focus.why.levels)
 
 
 def _labels_caption(focus: Focus) -> str:
@@ -78,25 +107,25 @@ def _variogram(focus: Focus) -> Figure:
     return draw_variogram(pairs, focus.analysis.table, focus.row, spatial.locations(focus.analysis).spherical)
 
 
-def _mahalanobis_caption(focus: Focus) -> str:
-    view = distances.mahalanobis(focus.analysis)
-    caption = (
-        f"It is {'beyond' if view.robust[focus.row] > view.robust_cutoff else 'within'} the robust line."
-    )
-    if view.masked[focus.row]:
-        return f"{caption} The classical fit masks it."
-    return f"{caption} The classical fit swamps it." if view.swamped[focus.row] else caption
-
-
 PLOTS = {
     "map": Plot(
         "Map",
-        "Each point is a row; shading stands for rows too many to draw, and a click finds those too. Best "
-        "view turns to the columns that hold the selected row's reason. Principal components are the two "
+        "Each point is a row. The map turns to the view that shows the selected row's reason. The blue band "
+        "holds the values that pass, and the blue bar those that would pass for this very row. Shading "
+        "stands for rows too many to draw, and a click finds those too. Principal components are the two "
         "blends of all columns along which rows differ most. An ellipse holds 97.5% of a bell-shaped cloud: "
         "outliers inflate the classical one, but not the robust one. Drag to zoom, or use the lasso.",
         _map,
         planes.map_plane,
+        reading=_map_caption,
+    ),
+    "timeline": Plot(
+        "Timeline",
+        "The selected row's series, from early to late. The blue band holds the values that pass, and the "
+        "blue bar those that would pass for this very row. Drag to zoom; click a reading to select it.",
+        lambda focus, points, row: draw_cloud(points, row),
+        timeline.timeline_plane,
+        reading=timeline.reading,
     ),
     "scores": Plot(
         "Scores",
@@ -108,39 +137,39 @@ PLOTS = {
     "volume": Plot(
         "Volume at each scale",
         "V is the room this row needs to reach k/2 other rows: large where it is empty. μ and σ are the "
-        "mean and spread of V among its k neighbours. V above the band means emptier than its neighbours. A "
-        "jump at k means a group of k/2 rows, set apart from the rest. Point at a scale to see those "
-        "neighbours on the map.",
-        lambda focus: draw_volume(focus.why.scales),
-        reading=lambda focus: focus.why.scales.caption,
+        "mean and spread of V among its k neighbours. Many ordinary rows rise above the band, μ + 3σ; 49 in "
+        "50 stay under the dashed line. A jump at k means a group of k/2 rows, set apart from the rest. "
+        "Point at a scale to see those neighbours on the map.",
+        lambda focus: draw_volume(_scales(focus)),
+        reading=lambda focus: _scales(focus).caption,
     ),
     "mahalanobis": Plot(
         "Mahalanobis distance",
         "The distance from the centre, allowing for how the columns move together. The classical one is "
         "fitted to all rows, the robust one to the majority alone. Unusual rows beyond only the robust "
         "cutoff are masked: they hide from the classical fit. Ordinary rows beyond only the classical one "
-        "are swamped: outliers make them look odd. One ordinary row in 40 passes a cutoff by chance.",
+        "are swamped: outliers make them look odd. At most one ordinary row in 40 passes a cutoff.",
         _mahalanobis,
         planes.mahalanobis_plane,
         SMALL,
-        _mahalanobis_caption,
+        lambda focus: distances.mahalanobis(focus.analysis, focus.view).reading(focus.row),
     ),
     "versus": Plot(
         "Distance versus distance",
-        "The rows outside the majority, or the selected row's own group, get a fit of their own: “the "
+        "The flagged rows far out, or the selected row's own group, get a fit of their own: “the "
         "others”. If they form a separate cluster they lie at the lower right, the majority at the upper "
         "left, and the lower left stays empty. The separation index is above 0 where there is a gap, below "
         "0 where they overlap.",
         lambda focus, points, row: draw_with_cutoffs(points, row, small=True),
         planes.versus_plane,
         SMALL,
-        lambda focus: distances.versus(focus.analysis, focus.row).reading,
+        lambda focus: distances.versus(focus.analysis, focus.row, focus.view).reading,
     ),
     "columns": Plot(
         "Column by column",
         "How far each value lies from what is expected of it, in spreads. A spread is a column's typical "
         "variation. The band covers two spreads either way; coloured bars are the columns responsible.",
-        lambda focus: draw_columns(focus.why.cells),
+        _columns,
     ),
     "pair": Plot(
         "One score against another",
@@ -174,7 +203,7 @@ PLOTS = {
         "are elsewhere. The selected row's neighbours are marked.",
         lambda focus, points, row: draw_locations(points, row, spatial.locations(focus.analysis).spherical),
         planes.location_plane,
-        reading=lambda focus: spatial.reading(focus.analysis, focus.row),
+        reading=lambda focus: spatial.reading(focus.analysis, focus.row, focus.column),
     ),
     "moran": Plot(
         "Moran scatterplot",

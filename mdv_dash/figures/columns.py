@@ -1,11 +1,12 @@
 """Column by column: how far each value lies from what is expected."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from mdv_dash.backend.explain import Cell
-from mdv_dash.backend.wording import number
+from mdv_dash.backend.prepare.columns import Quantity
+from mdv_dash.backend.wording import number, quoted
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
@@ -13,16 +14,26 @@ SHOWN = 5
 USUAL_SPREADS = 2
 
 
-def draw_columns(cells: Sequence[Cell]) -> Figure:
-    cells = [cell for cell in cells if np.isfinite(cell.observed)][:SHOWN]
+def draw_columns(
+    cells: Sequence[Cell], quantities: Sequence[Quantity], levels: Mapping[str, str] | None = None
+) -> Figure:
+    """`levels` are the categories that the reason rests on. They come first, and have no bar."""
+    words = list((levels or {}).items())[:2]
+    cells = [cell for cell in cells if np.isfinite(cell.observed)][: SHOWN - len(words)]
+    if not cells and not words:
+        return theme.explanation_in_place("This row has no measurement to compare.")
+    named = {quantity.name: quantity for quantity in quantities}
     lengths = np.arcsinh(np.clip([cell.deviation for cell in cells], -1e3, 1e3) / USUAL_SPREADS)
     usual, reach = float(np.arcsinh(1)), 1.05 * float(np.abs(lengths).max(initial=1.6))
-    places = list(range(len(cells)))
+    names = [*(name for name, _ in words), *(cell.column for cell in cells)]
+    texts = [f"<b>{theme.literal(quoted(level), 24)}</b>" for _, level in words]
+    texts += [_said(cell, named[cell.column]) for cell in cells]
+    places = list(range(len(names)))
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": lengths.tolist(),
-        "y": places,
+        "y": places[len(words) :],
         "width": 0.55,
         "marker": {"color": [theme.RED if cell.responsible else theme.GREY for cell in cells]},
         "hovertext": [
@@ -32,34 +43,38 @@ def draw_columns(cells: Sequence[Cell]) -> Figure:
         ],
         "hoverinfo": "text",
     }
-    values = [
-        theme.label(
-            f"<b>{number(cell.observed)}</b>, expected {number(cell.expected)}",
-            1,
-            place,
-            xref="paper",
-            xanchor="left",
-        )
-        for place, cell in enumerate(cells)
-    ]
+    values = [theme.label(text, 1, place, xref="paper", xanchor="left") for place, text in enumerate(texts)]
     band = {"type": "rect", "x0": -usual, "x1": usual, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     fixed = {"fixedrange": True, "showgrid": False}
     return theme.figure(
         [bars],
         xaxis=theme.axis(
             range=[-reach, reach],
-            tickvals=[-0.8 * reach, 0, 0.8 * reach],
-            ticktext=["low", "expected", "high"],
+            tickvals=[-0.7 * reach, 0.7 * reach],
+            ticktext=["low", "high"],
+            tickangle=0,
             **fixed,
         ),
         yaxis=theme.axis(
-            range=[max(len(cells), 3) - 0.5, -0.5],
+            range=[max(len(names), 3) - 0.5, -0.5],
             tickvals=places,
-            ticktext=[theme.literal(cell.column, 18) + " " for cell in cells],
+            ticktext=[theme.literal(name, 16) + " " for name in names],
             **fixed,
         ),
         shapes=[band | {"fillcolor": theme.faint(theme.GREY, 0.16), "line": {"width": 0}}],
         annotations=values,
-        margin={"l": 40, "r": 150, "t": 2, "b": 18},
+        margin={
+            "l": 40,
+            "r": min(8 + 5.4 * max(len(text) - len("<b></b>") for text in texts), 190),
+            "t": 2,
+            "b": 18,
+        },
         showlegend=False,
     )
+
+
+def _said(cell: Cell, quantity: Quantity) -> str:
+    """With the digits that the sentence has."""
+    observed = quantity.say(cell.observed, cell.expected, unit=False)
+    expected = quantity.say(cell.expected, cell.observed, unit=False)
+    return f"<b>{observed}</b>, {'expected' if cell.responsible else 'usually'} {expected}"

@@ -17,7 +17,7 @@ def draw_agreement(agreement: Agreement) -> Figure:
     shares = {
         "type": "heatmap",
         "z": np.where(agreement.counts + agreement.counts[:, None], agreement.overlap, np.nan).tolist(),
-        "x": [title.replace(" ", "<br>", 1) if len(title) > 9 else title for title in titles],
+        "x": titles,
         "y": [f"{title} ({count:,}) " for title, count in zip(titles, agreement.counts, strict=True)],
         "zmin": 0,
         "zmax": 1,
@@ -31,7 +31,9 @@ def draw_agreement(agreement: Agreement) -> Figure:
     }
     fixed = {"fixedrange": True, "showgrid": False}
     return theme.figure(
-        [shares], xaxis=theme.axis(tickangle=0, **fixed), yaxis=theme.axis(autorange="reversed", **fixed)
+        [shares],
+        xaxis=theme.axis(tickangle=-35, dtick=1, **fixed),
+        yaxis=theme.axis(autorange="reversed", dtick=1, **fixed),
     )
 
 

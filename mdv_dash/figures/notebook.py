@@ -35,7 +35,7 @@ class PrivateFigure(go.Figure):
 def plot(analysis: Analysis, name: str, row: int | None = None, **choices: Any) -> go.Figure:
     """One of the dashboard's plots, with `row` selected (the top row by default).
 
-    `choices` are `score_by`, `axes`, `against` and `column`, as in the dashboard.
+    `choices` are `score_by`, `axes`, `all_columns`, `against`, `column` and `series`, as in the dashboard.
 
     >>> plot(analyze("assays.csv"), "volume", row=12).show()
     """

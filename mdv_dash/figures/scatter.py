@@ -4,25 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from mdv_dash.backend.views.cloud import Cloud, Layer
-from mdv_dash.backend.views.plane import Axis
+from mdv_dash.backend.views import guides
+from mdv_dash.backend.views.cloud import HISTORY, Cloud, Layer
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
+from mdv_dash.figures.ticks import draw_axis
 
-MOST_TICKS = 6
+QUIET = {"hoverinfo": "skip", "showlegend": False}
 
 
 def draw_cloud(cloud: Cloud, row: int | None, *, small: bool = False, **layout: Any) -> Figure:
     """With `row`, that row is ringed. The dashboard passes none for large plots and rings them in place."""
     plane, box = cloud.plane, cloud.box
     data = [] if cloud.density is None else [_density(cloud)]
+    data += _guides(cloud)
     data += [_layer(cloud, layer, small) for layer in cloud.layers]
     if row is not None:
+        if whisker := plane.whisker(row):
+            data.append(theme.line(whisker[:1] * 3, whisker[1:], "its own band", theme.BLUE, 2, **QUIET))
         data.append(ring(*plane.positions([row]).T))
     return theme.figure(
         data,
-        xaxis=_axis(plane.x, *box[:2]),
-        yaxis=_axis(plane.y, *box[2:]),
+        xaxis=draw_axis(plane.x, box[0], box[1], 40 if small else 70),
+        yaxis=draw_axis(plane.y, box[2], box[3], 18 if small else 28),
         showlegend=not small,
         clickanywhere=True,
         meta={"plane": plane.key},
@@ -49,7 +53,7 @@ def draw_with_cutoffs(cloud: Cloud, row: int | None, *, small: bool = False) -> 
 
 def ring(x: Any, y: Any) -> dict[str, Any]:
     marker = {"symbol": "circle-open", "size": 17, "color": theme.INK, "line": {"width": 2}}
-    return points(x, y, "selected row", marker, hoverinfo="skip", showlegend=False, cliponaxis=False)
+    return points(x, y, "selected row", marker, cliponaxis=False, **QUIET)
 
 
 def points(x: Any, y: Any, name: str, marker: dict[str, Any], **more: Any) -> dict[str, Any]:
@@ -64,15 +68,37 @@ def points(x: Any, y: Any, name: str, marker: dict[str, Any], **more: Any) -> di
     }
 
 
+def _guides(cloud: Cloud) -> list[dict[str, Any]]:
+    data = []
+    for number, (x, low, expected, high) in enumerate(guides.band_outlines(cloud.plane, cloud.box)):
+        named = {"hoverinfo": "skip", "showlegend": not number, "legendrank": 2000}
+        if (low == high).all():
+            data.append(theme.line(x.tolist(), low.tolist(), "limit", theme.BLUE, 1.5, "dash", **named))
+            continue
+        around = np.r_[x, x[::-1]].tolist(), np.r_[low, high[::-1]].tolist()
+        fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.14), "legendgroup": "band"}
+        data += [
+            theme.line(*around, "expected range", theme.BLUE, 0, **named, **fill),
+            theme.line(x.tolist(), expected.tolist(), "expected", theme.faint(theme.BLUE, 0.5), 1, **QUIET),
+        ]
+    if len(joined := guides.threads(cloud.plane, cloud.box)):
+        x, y = np.where(np.isnan(joined), None, joined).T.tolist()  # type: ignore[call-overload]
+        data.append(theme.line(x, y, "series", theme.faint(theme.GREY, 0.55), 1, **QUIET))
+    return data
+
+
 def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
     colour, symbol = theme.MARKERS[layer.name]
     quiet = symbol.startswith("circle")
     size = (4 if small or len(layer.rows) > 1000 else 5.5) if quiet else (7 if small else 9)
     x, y = cloud.plane.positions(layer.rows).T
+    name = f"{layer.name} ({layer.count:,})"
+    if layer.name == HISTORY:
+        return points(x, y, name, {"color": theme.faint(colour, 0.45), "size": 3.5}, hoverinfo="skip")
     return points(
         x,
         y,
-        f"{layer.name} ({layer.count:,})",
+        name,
         {"color": theme.faint(colour, 0.7 if quiet else 0.92), "symbol": symbol, "size": size},
         customdata=layer.rows.tolist(),
         text=[theme.literal(name) for name in layer.names],
@@ -97,35 +123,3 @@ def _density(cloud: Cloud) -> dict[str, Any]:
         "showscale": False,
         "hoverinfo": "skip",
     }
-
-
-def _axis(axis: Axis, low: float, high: float) -> dict[str, Any]:
-    if axis.bend is None:
-        return theme.axis(axis.title, range=[low, high], nticks=MOST_TICKS + 2)
-    ticks = _round_values(axis, low, high)
-    labels = [f"{tick:,.10g}" if abs(tick) < 1e6 else theme.scientific(tick, 6) for tick in ticks]
-    return theme.axis(axis.title, range=[low, high], tickvals=axis.place(ticks).tolist(), ticktext=labels)
-
-
-def _round_values(axis: Axis, low: float, high: float) -> list[float]:
-    """The roundest value in each of a few equal stretches of a bent axis."""
-    step = (high - low) / MOST_TICKS
-    ticks: list[float] = []
-    for start in np.arange(MOST_TICKS) * step + low:
-        if ticks:
-            start = max(start, float(axis.place(ticks[-1])) + step / 2)
-        if high - start < step / 2:
-            break
-        ticks.append(_roundest(*axis.read([start, min(high, start + 0.9 * step)])))
-    return ticks
-
-
-def _roundest(low: float, high: float) -> float:
-    if low <= 0 <= high:
-        return 0.0
-    if high < 0:
-        return -_roundest(-high, -low)
-    power = 10.0 ** np.floor(np.log10(high))
-    steps = [power * unit / 10**finer for finer in range(12) for unit in (1, 0.5, 0.2)]
-    candidates = [power, 5 * power, 2 * power, *(np.ceil(low / step) * step for step in steps)]
-    return next((float(value) for value in candidates if low <= value <= high), low)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.tables import Table
-from mdv_dash.backend.views.cloud import Cloud
+from mdv_dash.backend.views.cloud import HISTORY, Cloud
 from mdv_dash.backend.views.spatial import Variogram
 from mdv_dash.figures import theme
 from mdv_dash.figures.scatter import draw_cloud, points
@@ -34,16 +34,20 @@ def draw_moran(cloud: Cloud, row: int | None, slope: float) -> Figure:
 def draw_variogram(pairs: Variogram, table: Table, row: int, spherical: bool) -> Figure:
     own = (pairs.first == row) | (pairs.second == row)
     # A click on one of the row's own pairs moves to its partner.
-    target = np.where(pairs.first == row, pairs.second, pairs.first)
+    target = np.where((pairs.first == row) & (pairs.second < len(table)), pairs.second, pairs.first)
+
+    def named(rows: Ints) -> list[str]:
+        names = table.row_names(np.minimum(rows, len(table) - 1))
+        return [name if one < len(table) else HISTORY for name, one in zip(names, rows, strict=True)]
 
     def layer(chosen: Ints, name: str, colour: str, symbol: str, size: int) -> Figure:
-        names = zip(table.row_names(pairs.first[chosen]), table.row_names(pairs.second[chosen]), strict=True)
+        names = zip(named(pairs.first[chosen]), named(pairs.second[chosen]), strict=True)
         return points(
             pairs.distance[chosen],
             pairs.semivariance[chosen],
             name,
             {"color": colour, "symbol": symbol, "size": size},
-            customdata=target[chosen].tolist(),
+            customdata=[one if one < len(table) else None for one in target[chosen].tolist()],
             text=[theme.literal(f"{first} and {second}") for first, second in names],
             hoverinfo="text",
         )
@@ -54,5 +58,5 @@ def draw_variogram(pairs: Variogram, table: Table, row: int, spherical: bool) ->
             layer(np.flatnonzero(own), "with this row", theme.RED, "diamond", 6),
         ],
         xaxis=theme.axis("Distance apart (km)" if spherical else "Distance apart"),
-        yaxis=theme.axis("Half squared difference"),
+        yaxis=theme.axis("Half squared difference", 14),
     )

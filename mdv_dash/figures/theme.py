@@ -5,7 +5,7 @@ import textwrap
 from typing import Any
 
 from mdv_dash.backend.checks.registry import KINDS
-from mdv_dash.backend.views.cloud import FLAGGED, NOT_FLAGGED, POPULATION
+from mdv_dash.backend.views.cloud import FLAGGED, HISTORY, NOT_FLAGGED, OTHERWISE, POPULATION
 from mdv_dash.backend.wording import number
 
 Figure = dict[str, Any]
@@ -19,17 +19,38 @@ GREY, BLUE, ORANGE, RED, GREEN, PINK, SKY = (
 )  # fmt: skip
 SERIES = (BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, INK)
 
+VIOLET, PALE = "#8468dd", "#aeb6c0"
+
+# The colour tells the family of a reason, and the shape alone tells the kind.
 MARKERS = {
+    HISTORY: (PALE, "circle"),
     "ordinary": (GREY, "circle"),
     NOT_FLAGGED: (GREY, "circle"),
     POPULATION: (GREEN, "circle-open"),
+    OTHERWISE: (ORANGE, "circle-open"),
     FLAGGED: (RED, "diamond"),
+    # One value.
     "extreme value": (RED, "triangle-up"),
+    "broken rule": (RED, "triangle-down"),
+    "missing-value code": (RED, "x"),
+    # A value in its context.
     "broken relation": (PINK, "diamond"),
+    "odd in its group": (PINK, "diamond-wide"),
+    "odd in its place": (PINK, "pentagon"),
+    # A value in time.
+    "spike": (VIOLET, "diamond-tall"),
+    "step": (VIOLET, "triangle-right"),
+    "stuck reading": (VIOLET, "triangle-left"),
+    # A category.
+    "wrong category": (GREEN, "star"),
+    "misspelt level": (GREEN, "bowtie"),
+    "odd combination": (GREEN, "star-square"),
+    # The row as a whole.
     "isolated": (ORANGE, "square"),
+    "entered twice": (ORANGE, "hourglass"),
     "small group": (BLUE, "cross"),
 }
-MARKERS |= {kind: (RED, "star") for kind in KINDS if kind not in MARKERS}
+MARKERS |= {kind: (RED, "hexagram") for kind in KINDS if kind not in MARKERS}
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
@@ -69,9 +90,16 @@ def faint(colour: str, opacity: float) -> str:
     return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
 
 
-def axis(title: str = "", /, **more: Any) -> dict[str, Any]:
+def axis(title: str = "", letters: int = 60, /, **more: Any) -> dict[str, Any]:
+    """A title of more than so many `letters` takes a second line."""
+    lines = textwrap.wrap(title, letters)
+    lines[1:] = [" ".join(lines[1:])] if lines[1:] else []
     return {
-        "title": {"text": literal(title), "standoff": 5, "font": {"size": 11}},
+        "title": {
+            "text": "<br>".join(literal(line, letters) for line in lines),
+            "standoff": 5,
+            "font": {"size": 11},
+        },
         "gridcolor": GRID,
         "zeroline": False,
         "ticks": "",

@@ -6,6 +6,7 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.explain import ScaleReading
+from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
@@ -20,23 +21,33 @@ def draw_volume(reading: ScaleReading) -> Figure:
     profile = reading.profile
     k = profile["k"].to_numpy()
     v, mu, sigma = (profile[f"log10_{name}"].to_numpy() for name in ("v", "mu", "sigma"))
-    floor = min(logs[np.isfinite(logs)].min(initial=0) for logs in (v, mu, sigma)) - 1
-    v, mu, sigma = (np.maximum(logs, floor) for logs in (v, mu, sigma))
-    band = np.logaddexp(mu * np.log(10), sigma * np.log(10) + np.log(3)) / np.log(10)
+    band, limit = (
+        np.logaddexp(mu * np.log(10), (sigma + np.log10(z)) * np.log(10)) / np.log(10)
+        for z in (PAPER_CUTOFF, reading.line)
+    )
     wide = k[-1] > 100 * k[0]
-    linear = not wide and _fits_linear(v, band)
+    linear = not wide and _fits_linear(np.r_[v, band, np.median(limit)], band)
+    floor, axis = (
+        (-np.inf, theme.axis("Volume", rangemode="tozero")) if linear else _powers(v, mu, sigma, limit)
+    )
 
     def height(logs: Floats) -> list[float]:
-        return (10**logs if linear else logs).tolist()
+        return (10**logs if linear else np.maximum(logs, floor)).tolist()
 
     x = k.tolist()
-    readings = [f"k = {at:,} · V is {theme.short(z)} σ from μ" for at, z in zip(x, profile["z"], strict=True)]
+    readings = [
+        f"k = {at:,} · V is {_standing(logs, z, reading.line)}"
+        for at, logs, z in zip(x, v, profile["z"], strict=True)
+    ]
     skip = {"hoverinfo": "skip"}
     data = [
-        theme.line(x, height(mu), "μ, its neighbours", theme.BLUE, legendrank=2, **skip),
+        theme.line(x, height(mu), "μ, its neighbours", theme.BLUE, legendrank=3, **skip),
         theme.line(x, height(band), "up to μ + 3σ", theme.faint(theme.BLUE, 0.3), 0.5, legendrank=4, **skip)
         | {"fill": "tonexty", "fillcolor": theme.faint(theme.BLUE, 0.14)},
-        theme.line(x, height(sigma), "σ, their spread", theme.GREEN, 1.5, "dot", legendrank=3, **skip),
+        theme.line(x, height(sigma), "σ, their spread", theme.GREEN, 1.5, "dot", legendrank=5, **skip),
+        theme.line(
+            x, height(limit), "ordinary rows<br>stay under", theme.INK, 1.2, "dash", legendrank=2, **skip
+        ),
         theme.line(x, height(v), "V, this row", theme.RED, 2.2, legendrank=1, text=readings)
         | {"hovertemplate": "%{text}<extra></extra>", "mode": "lines" if len(x) > 3 else "lines+markers"},
     ]
@@ -48,31 +59,43 @@ def draw_volume(reading: ScaleReading) -> Figure:
             minorloglabels="complete",
             showspikes=False,
         ),
-        yaxis=theme.axis("Volume", rangemode="tozero") if linear else _power_axis(np.r_[v, band, sigma]),
+        yaxis=axis,
         hovermode="x",
-        legend={"x": 1.01, "y": 0.5, "yanchor": "middle", "traceorder": "normal", "maxheight": 120},
+        legend={"x": 1.01, "y": 0.5, "yanchor": "middle", "traceorder": "normal", "maxheight": 150},
         margin={"l": 44, "r": 165, "t": 18, "b": 32},
         **_landmarks(reading, wide),
     )
 
 
-def _fits_linear(v: Floats, band: Floats) -> bool:
-    top = max(v.max(), band.max())
-    return bool(abs(top) < 12 and top - np.median(band) <= LINEAR_DECADES)
+def _standing(log_volume: float, z: float, line: float) -> str:
+    if np.isneginf(log_volume):
+        return "0: so many rows are just like it"
+    return "above the line" if z > line else "above the band" if z > PAPER_CUTOFF else "not above the band"
 
 
-def _power_axis(logs: Floats) -> dict[str, Any]:
-    """Logarithms drawn as they are, because the volumes themselves may pass the range of a float."""
-    low, high = int(np.floor(logs.min())), int(np.ceil(logs.max()))
+def _fits_linear(shown: Floats, band: Floats) -> bool:
+    """Volumes of 0, among rows that are all alike, suit a linear axis and say nothing of its range."""
+    if not len(usual := band[np.isfinite(band)]):
+        return bool(shown.max() < 12)
+    return bool(abs(shown.max()) < 12 and shown.max() - np.median(usual) <= LINEAR_DECADES)
+
+
+def _powers(*curves: Floats) -> tuple[float, dict[str, Any]]:
+    """Logarithms drawn as they are, because volumes may pass the range of a float; and where 0 is drawn."""
+    logs = np.concatenate(curves)
+    known = logs[np.isfinite(logs)] if np.isfinite(logs).any() else np.zeros(1)
+    low, high = int(np.floor(known.min())), int(np.ceil(known.max()))
     step = next(step for step in (1, 2, 5, 10, 20, 50, 10 * (high - low) // 50 + 1) if high - low <= 5 * step)
     powers = list(range(low - low % step, high + 1, step))
-    return theme.axis("Volume (log scale)", tickvals=powers, ticktext=[f"10<sup>{p}</sup>" for p in powers])
+    floor = powers[0] - step
+    ticks = {floor: "0"} | {power: f"10<sup>{power}</sup>" for power in powers}
+    return floor, theme.axis("Volume (log scale)", tickvals=list(ticks), ticktext=list(ticks.values()))
 
 
 def _landmarks(reading: ScaleReading, wide: bool) -> dict[str, Any]:
     """Lines at the jump and the peak, named above the plot."""
-    k, z = reading.profile["k"].to_numpy(), reading.profile["z"].to_numpy()
-    marks = [(reading.peak_k, f"peak: {theme.short(z.max())} σ at k = {reading.peak_k:,}")]
+    k = reading.profile["k"].to_numpy()
+    marks = [(reading.peak_k, f"peak at k = {reading.peak_k:,}")]
     if reading.jump_k is not None and k[0] < reading.jump_k <= k[-1]:
         marks = sorted([*marks, (reading.jump_k, f"jump at k = {reading.jump_k:,}")])
     lines = [theme.rule("x", scale) for scale, _ in marks]

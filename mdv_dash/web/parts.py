@@ -40,10 +40,16 @@ def how_to_read(name: str) -> html.Details:
     return html.Details([summary, html.P(plot.how_to_read)], className="help popup")
 
 
+def enlarger(title: str) -> html.Button:
+    """Lets the plot or the card that it stands in fill the window; see `assets/plots.js`."""
+    return button("", kind="enlarge quiet", title="Enlarge, or put back", aria_label=f"Enlarge: {title}")
+
+
 def plot_section(
     name: str, *tools: Component, figure: theme.Figure | None = None, caption: Any = None
 ) -> Component:
-    heading = html.Div([html.H3(PLOTS[name].title), how_to_read(name), *tools], className="bar")
+    title = PLOTS[name].title
+    heading = html.Div([html.H3(title), how_to_read(name), *tools, enlarger(title)], className="bar")
     return html.Section([heading, graph(name, figure), caption], className=f"plot plot-{name}")
 
 

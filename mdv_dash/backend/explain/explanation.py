@@ -65,6 +65,15 @@ class Explanation:
             rows, self.row, [c for c in order if rows.quantities[c].name not in blamed]
         )
 
+    @property
+    def levels(self) -> dict[str, str]:
+        """The row's level in each category that the reason rests on."""
+        rows = self._judged.rows
+        places = {category.name: place for place, category in enumerate(rows.categories)}
+        if self.columns and self.columns[0] not in places:
+            return {}
+        return {name: rows.level(self.row, places[name]) for name in self.columns if name in places}
+
     @cached_property
     def nearest(self) -> Ints:
         """The ordinary rows of the table that are most like this one."""
@@ -93,17 +102,19 @@ class Explanation:
         """That of the three plots: the map's, or all columns if the reason is not numeric."""
         view = self.map_view(all_columns)
         numeric = view.picture.points and self.row in view.points.index and len(view.points) >= FEWEST_IN_VIEW
-        return view if numeric else self.map_view(True)
+        return view if numeric or view.alike is None else self.map_view(True)
 
     @property
     def scales(self) -> ScaleReading:
-        return self.scales_in(False)
+        return self.scales_of(self.plot_view(False))
+
+    def scales_in(self, all_columns: bool) -> ScaleReading:
+        return self.scales_of(self.plot_view(all_columns))
 
     @remembered
-    def scales_in(self, all_columns: bool) -> ScaleReading:
-        view = self.plot_view(all_columns)
+    def scales_of(self, view: View) -> ScaleReading:
         size = int(np.isin(self._judged.members(self.row), view.points.index).sum())
-        return read_scales(view, self.row, size, self._space.settings)
+        return read_scales(self._space, view, self.row, size)
 
     @property
     def best_view(self) -> tuple[str, str] | None:

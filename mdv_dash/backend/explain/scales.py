@@ -1,17 +1,23 @@
 """What the volume plot says of a row in a view."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Lock
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
-from mdv_dash.backend.explain.view import View
+from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.explain.view import View, digest, higher_than
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF, MDVFit
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.space import Space
 
 STAY_UNDER = 0.98
 """The share of ordinary rows that stay under the line at every scale."""
+KEPT_FITS = 8
 
 
 @dataclass(frozen=True)
@@ -28,45 +34,51 @@ class ScaleReading:
     caption: str
 
 
-@remembered
-def _fit(view: View, settings: tuple[int, int | None, int, float]) -> MDVFit:
-    k_min, k_max, k_step, trim = settings
-    k_max = k_max if k_max is not None and k_max < len(view.points) else None
-    return MDVFit(
-        view.points.to_numpy(), replace(Settings(), k_min=k_min, k_max=k_max, k_step=k_step, trim=trim)
-    )
-
-
-def read_scales(view: View, row: int, group_size: int, settings: Settings) -> ScaleReading:
+def read_scales(space: Space, view: View, row: int, group_size: int) -> ScaleReading:
     """`group_size` counts the members of the row's group that are in the view."""
-    fit = _fit(view, (settings.k_min, settings.k_max, settings.k_step, settings.trim))
-    place, scores = view.points.index.get_loc(row), fit.scores()
-    profile, ordinary = fit.profile(place), view.ordinary[view.measured].copy()
-    flagged, ordinary[place] = not ordinary[place], False
-    others = scores[ordinary] if ordinary.any() else np.delete(scores, place)
-    line, higher = (
-        max(float(np.quantile(others, STAY_UNDER, method="higher")), PAPER_CUTOFF),
-        float(np.mean(others < scores[place])),
-    )
+    points, place = view.points.to_numpy(), view.points.index.get_loc(row)
+    profile = _fits(space)(points).profile(place)
+    sampled, ordinary = view.sampled[view.measured], view.ordinary[view.measured]
+    scores = _fits(space)(points[sampled]).scores()
+    compared = (ordinary & (view.points.index != row))[sampled]
+    others, score = scores[compared] if compared.any() else scores, float(profile["z"].max())
+    line = max(float(np.quantile(others, STAY_UNDER, method="higher")), PAPER_CUTOFF)
     k = profile["k"].to_numpy()
     peak, jump = int(k[profile["z"].argmax()]), 2 * group_size if k[0] < 2 * group_size <= k[-1] else None
-    share = f"{np.floor(1000 * higher) / 10:g}% of" if higher < 1 else "all"
-    compared = f"higher than {share} the {len(others):,} ordinary rows in this view"
-    if scores[place] > line:
-        caption = f"V passes the line, most clearly at k = {peak:,}: {compared}."
-        caption += "" if flagged else " It lies where the rows thin out, which alone does not flag it."
-    elif flagged:
-        caption = f"V stays under the line; its peak is {compared}."
-    else:
-        caption = f"V stays under the line: {'it rises above the band, as many rows do' if scores[place] > PAPER_CUTOFF else 'this row has as much company as its neighbours'}."
-    if group_size > 1:
-        beyond = f"k = {2 * group_size:,}, where it first has to reach beyond the {group_size:,} rows of its group in this view"
-        when = (
-            "jumps"
-            if jump
-            else "has jumped before the plot begins,"
-            if 2 * group_size <= k[0]
-            else "jumps after the plot ends,"
+    height = f"higher than {higher_than(score, others)} ordinary rows in this view"
+    if score > line:
+        caption = f"V passes the line, most clearly at k = {peak:,}: {height}."
+        caption += " It lies where the rows thin out, which alone flags no row." if ordinary[place] else ""
+    elif ordinary[place]:
+        caption = "V stays under the line: " + (
+            "it rises above the band, as many rows do."
+            if score > PAPER_CUTOFF
+            else "this row has as much company as its neighbours."
         )
-        caption = f"V {when} at {beyond}. {caption}"
-    return ScaleReading(profile, peak, jump, line, higher, caption)
+    elif view.alike is not None:
+        caption = f"V stays under the line, though {height}. The map shows the reason better."
+    else:
+        caption = "V stays under the line: its reason does not show in all columns taken together."
+    if jump:
+        caption = (
+            f"V jumps at k = {jump:,}, on reaching beyond its group's {group_size:,} rows here. {caption}"
+        )
+    elif group_size > 1:
+        when = "before the plot begins" if 2 * group_size <= k[0] else "after the plot ends"
+        caption += f" Its group's jump, at k = {2 * group_size:,}, comes {when}."
+    return ScaleReading(profile, peak, jump, line, float(np.mean(others < score)), caption)
+
+
+@remembered
+def _fits(space: Space) -> Callable[[Floats], MDVFit]:
+    """MDV under the analysis's scales. Rows that share a view share its fit."""
+    chosen = space.settings
+
+    @cached(LRUCache(KEPT_FITS), key=digest, lock=Lock())
+    def fit(points: Floats) -> MDVFit:
+        k_max = chosen.k_max if chosen.k_max is not None and chosen.k_max < len(points) else None
+        return MDVFit(
+            points, Settings(k_min=chosen.k_min, k_max=k_max, k_step=chosen.k_step, trim=chosen.trim)
+        )
+
+    return fit

@@ -1,10 +1,13 @@
 """The view of a row's reason: the coordinates and the rows in which the map and the three plots are drawn."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.checks.check import Picture
@@ -29,8 +32,12 @@ class View:
     picture: Picture
     """Of `rows`."""
     measured: Bools
-    """Those of `rows` that MDV and the distances see: a fair sample, the row itself and its group."""
+    """Those of `rows` that MDV sees: a fair sample, the row itself and its group."""
+    sampled: Bools
+    """The same without a row that is there only because it was selected, so that clicks can share a fit."""
     ordinary: Bools
+    alike: Bools | None
+    """The rows flagged for the reason that the view shows. `None` in the view of all columns."""
 
     @property
     def title(self) -> str:
@@ -55,19 +62,41 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     among = np.r_[among, np.arange(rows.new)] if peers is None else among
     members = judged.members(row)
     # A group counts in full, so that its jump is at twice its size, unless that would fill the view.
-    own = np.r_[row, members if len(among) <= MEASURED else evenly(members, MEASURED // 16)]
+    own = members if len(among) <= MEASURED else evenly(members, MEASURED // 16)
     fair = np.union1d(
         evenly(among if len(among) <= MEASURED else among[~np.isin(among, members)], MEASURED), own
     )
     marked = np.flatnonzero(flagged) if peers is None else peers[flagged[peers]]
-    at = np.unique(np.r_[fair, evenly(among, DRAWN), evenly(marked, FLAGGED)])
+    same = _flagged_alike(judged, row, marked) if found else marked[:0]
+    shown = [fair, evenly(among, DRAWN), evenly(marked, FLAGGED), evenly(same, FLAGGED), [row]]
+    at = np.unique(np.concatenate(shown))
     if found:
         picture = found[0].picture(rows, row, found[1], at)
     else:
         at = at[~rows.empty[at] | (at == row)]
         picture = Picture(ALL_COLUMNS, dict(zip(space.columns, space.points[at].T, strict=True)))
     coordinates: list[Floats] = [np.zeros(len(at)), *picture.points.values()]
-    measured = np.isin(at, fair) & np.isfinite(np.sum(coordinates, axis=0))
-    return View(
-        f"{picture.title} {hash((at.tobytes(), measured.tobytes()))}", at, picture, measured, ~flagged[at]
-    )
+    known, alike = np.isfinite(total := np.sum(coordinates, axis=0)), np.isin(at, same)
+    sampled = np.isin(at, fair) & known
+    measured = sampled | (known & (at == row))
+    sides = [side.values for side in (picture.x, picture.y) if side]
+    key = f"view {digest(at, measured, alike, total, *sides)}"
+    return View(key, at, picture, measured, sampled, ~flagged[at], alike if found else None)
+
+
+def digest(*arrays: NDArray[Any]) -> str:
+    """A short name for some numbers, which is the same after a restart."""
+    return hashlib.sha1(b"".join(array.tobytes() for array in arrays), usedforsecurity=False).hexdigest()[:16]
+
+
+def higher_than(value: float, others: Floats) -> str:
+    """As in "higher than 99.8% of ordinary rows", or "all 640". It is never rounded up."""
+    share = float(np.mean(others < value)) if len(others) else 1
+    return f"all {len(others):,}" if share == 1 else f"{np.floor(1000 * share) / 10:g}% of"
+
+
+def _flagged_alike(judged: Judgement, row: int, flagged: Ints) -> Ints:
+    check = judged.verdict.check
+    subject = list(judged.evidence.values())[check[row]].subject
+    same = (check[flagged] == check[row]) & (subject[flagged] == subject[row])
+    return np.union1d(flagged[same], judged.members(row))

@@ -9,7 +9,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.views.focus import recent
 from mdv_dash.backend.views.plane import Box, Plane
 
-POPULATION = "separate population"
+POPULATION, HISTORY, OTHERWISE = "separate population", "history", "flagged for another reason"
 FLAGGED, NOT_FLAGGED = "flagged", "not flagged"
 
 
@@ -19,8 +19,9 @@ class Layer:
     rows: Ints
     """The rows to draw."""
     names: list[str]
+    """Empty for the history, whose rows cannot be selected."""
     count: int
-    """How many rows of the whole table belong to it."""
+    """How many rows of the plane belong to it."""
 
 
 @dataclass(frozen=True)
@@ -42,32 +43,43 @@ def cloud(analysis: Analysis, plane: Plane, score_by: str, budget: int, box: Box
 
 
 def _verdicts(analysis: Analysis, score_by: str) -> tuple[list[str], Ints]:
+    """The layers in the order of drawing, and that of each row. The first two are the bulk."""
+    codes = np.zeros(len(analysis.space), np.int8)
     if score_by != "overall":
-        return [NOT_FLAGGED, FLAGGED], analysis.detect(score_by).is_outlier.astype(np.int8)
+        codes[: len(analysis.table)] = 1 + analysis.detect(score_by).is_outlier
+        return [HISTORY, NOT_FLAGGED, FLAGGED], codes
     ordinary, *kinds = analysis.kinds.categories
-    codes = np.where(analysis.is_outlier, analysis.kinds.codes + 1, analysis.population_of >= 0)
-    return [ordinary, POPULATION, *kinds], codes.astype(np.int8)
+    calm = 1 + (analysis.population_of >= 0)
+    codes[: len(analysis.table)] = np.where(analysis.is_outlier, analysis.kinds.codes + 3, calm)
+    return [HISTORY, ordinary, POPULATION, OTHERWISE, *kinds], codes
 
 
 def _thin(analysis: Analysis, plane: Plane, score_by: str, budget: int, box: Box) -> Cloud:
     names, codes = recent(analysis, ("verdicts", score_by), lambda: _verdicts(analysis, score_by))
+    codes = codes[plane.rows]
+    if plane.alike is not None and OTHERWISE in names:
+        codes[(codes > names.index(OTHERWISE)) & ~plane.alike] = names.index(OTHERWISE)
     counts, visible = np.bincount(codes), plane.within(box)
     side, layers, density = int(1.4 * budget**0.5), [], None
     for code in np.flatnonzero(counts):
-        rows = visible[codes[visible] == code]
-        share = budget if code == 0 else budget // 3
-        if len(rows) > share:
-            cells = _cells(plane, rows, box, side)
+        places = visible[codes[visible] == code]
+        share = budget if code < 2 else budget // 3
+        if len(places) > share:
+            cells = _cells(plane, places, box, side)
             crowd = np.bincount(cells, minlength=side * side)
-            rows = rows[_spread(cells, crowd, share)]
-            density = crowd.reshape(side, side) if code == 0 else density
-        layers.append(Layer(names[code], rows, analysis.table.row_names(rows), int(counts[code])))
+            places = places[_spread(cells, crowd, share)]
+            if code < 2:
+                density = crowd.reshape(side, side) + (0 if density is None else density)
+        rows = plane.rows[places]
+        layers.append(
+            Layer(names[code], rows, analysis.table.row_names(rows) if code else [], int(counts[code]))
+        )
     return Cloud(plane, box, layers, density)
 
 
-def _cells(plane: Plane, rows: Ints, box: Box, side: int) -> Ints:
+def _cells(plane: Plane, places: Ints, box: Box, side: int) -> Ints:
     def cut(drawn: Floats, low: float, high: float) -> Ints:
-        return np.minimum(((drawn[rows] - low) * (side / (high - low))).astype(np.intp), side - 1)
+        return np.minimum(((drawn[places] - low) * (side / (high - low))).astype(np.intp), side - 1)
 
     return cut(plane.y.drawn, *box[2:]) * side + cut(plane.x.drawn, *box[:2])
 

@@ -1,13 +1,16 @@
-"""The views built on Mahalanobis distances."""
+"""Mahalanobis distances in a view. Each array has an entry for every row of `Mahalanobis.rows`."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.robust import cutoffs, robust_fit
+from mdv_dash.backend.explain.view import View, digest, higher_than, view_of
+from mdv_dash.backend.robust import RobustFit, cutoffs, robust_fit
 from mdv_dash.backend.robust.second_fit import SecondFit
 from mdv_dash.backend.settings import ESTIMATORS
 from mdv_dash.backend.views.focus import recent
@@ -19,14 +22,37 @@ TOUCHING = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Mahalanobis:
+    rows: Ints
+    points: Floats
+    sampled: Bools
+    """The rows that the fits are made from."""
+    ordinary: Bools
     classical: Floats
     robust: Floats
     classical_cutoff: float
     robust_cutoff: float
-    masked: Bools
-    """Unusual rows beyond the robust cutoff alone: they pulled the classical estimate towards themselves."""
-    swamped: Bools
-    """Ordinary rows beyond the classical cutoff alone: unusual ones pulled it away from them."""
+
+    @property
+    def masked(self) -> Bools:
+        """Unusual rows beyond the robust cutoff alone: they pulled the classical fit towards themselves."""
+        return (self.robust > self.robust_cutoff) & (self.classical <= self.classical_cutoff) & ~self.ordinary
+
+    @property
+    def swamped(self) -> Bools:
+        """Ordinary rows beyond the classical cutoff alone, where masked ones pulled that fit away."""
+        alone = (self.classical > self.classical_cutoff) & (self.robust <= self.robust_cutoff)
+        return alone & self.ordinary & self.masked.any()
+
+    def reading(self, row: int) -> str:
+        place = int(self.rows.searchsorted(row))
+        far, others = self.robust[place] > self.robust_cutoff, self.ordinary & (self.rows != row)
+        share = higher_than(self.robust[place], self.robust[others])
+        text = f"{'Beyond' if far else 'Within'} the robust line, farther out than {share} ordinary rows."
+        if self.masked[place]:
+            return f"{text} The classical fit masks it."
+        if self.swamped[place]:
+            return f"{text} The classical fit swamps it."
+        return f"{text} That alone flags no row." if far and self.ordinary[place] else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,33 +74,36 @@ class Versus:
     fit: SecondFit
 
 
-def mahalanobis(analysis: Analysis) -> Mahalanobis:
-    classical, robust = analysis.space.robust("classical"), analysis.detect("robust_distance")
-    flagged, far = classical.distances > classical.cutoff, robust.is_outlier
-    return Mahalanobis(
-        classical=classical.distances,
-        robust=robust.scores,
-        classical_cutoff=classical.cutoff,
-        robust_cutoff=robust.cutoff,
-        masked=far & ~flagged & analysis.is_outlier,
-        swamped=flagged & ~far & ~analysis.is_outlier & analysis.is_outlier.any(),
-    )
+def mahalanobis(analysis: Analysis, view: View | None = None) -> Mahalanobis:
+    """In the view of all columns, unless another is given."""
+    seen = view or _all_columns(analysis, int(analysis.space.rows.empty.argmin()))
+
+    def make() -> Mahalanobis:
+        points = _coordinates(seen)
+        known = np.isfinite(points).all(axis=1)
+        points, sampled, ordinary = points[known], seen.sampled[known], seen.ordinary[known]
+        (_, classical, classical_cutoff), (_, robust, robust_cutoff) = (
+            _measure(analysis, points, sampled, ordinary, method)
+            for method in ("classical", analysis.settings.estimator)
+        )
+        return Mahalanobis(
+            seen.rows[known], points, sampled, ordinary, classical, robust, classical_cutoff, robust_cutoff
+        )
+
+    return recent(analysis, ("mahalanobis", seen.key), make)
 
 
-def versus(analysis: Analysis, row: int) -> Versus:
-    """The majority against the row's own group or population, else against all rows outside it."""
-    if (index := analysis.group_of[row]) >= 0:
-        kind, rows = "group", analysis.groups[index].rows
-    elif (index := analysis.population_of[row]) >= 0:
-        kind, rows = "population", analysis.populations[index].rows
-    else:
-        kind, rows = "outside", None
-    key = kind if rows is None else f"{kind} {np.min(rows)} {len(rows)}"
-    return recent(analysis, ("versus", key), lambda: _versus(analysis, kind, rows, key))
+def versus(analysis: Analysis, row: int, view: View | None = None) -> Versus:
+    """The majority against the row's own group or population, else against the rows outside it."""
+    view = view or _all_columns(analysis, row)
+    seen = mahalanobis(analysis, view)
+    kind, others = _others(analysis, seen, row)
+    key = f"{view.key} {kind} {digest(others)}"
+    return recent(analysis, ("versus", key), lambda: _versus(analysis, seen, kind, others, key))
 
 
 def separating_plane(analysis: Analysis, row: int) -> Floats:
-    """(n, 2): the rows along the direction that best separates the two fits of `versus`, and the next."""
+    """(n, 2): all rows along the direction that best separates the two fits of `versus`, and the next."""
     fit = versus(analysis, row).fit
     if len(fit.majority.used) < 2:
         raise NotApplicable("A projection needs two independent columns, and this table has one.")
@@ -96,9 +125,9 @@ def ellipses(analysis: Analysis, x_name: str, y_name: str) -> dict[str, Floats]:
     pair = [space.columns.index(x_name), space.columns.index(y_name)]
     angles = np.linspace(0, 2 * np.pi, 91)
     circle = np.sqrt(cutoffs.chi_square(2)) * np.c_[np.cos(angles), np.sin(angles)]
-    outlines = {}
+    seen, outlines = mahalanobis(analysis), {}
     for method in dict.fromkeys(["classical", analysis.settings.estimator]):
-        fit = space.robust(method)
+        fit = _fit(analysis, seen.points[seen.sampled], method)
         variances, axes = np.linalg.eigh(fit.covariance[np.ix_(pair, pair)])
         outline = fit.location[pair] + circle * np.sqrt(np.abs(variances)) @ axes.T
         in_units = [
@@ -109,41 +138,82 @@ def ellipses(analysis: Analysis, x_name: str, y_name: str) -> dict[str, Floats]:
     return outlines
 
 
-def _versus(analysis: Analysis, kind: str, rows: Ints | None, key: str) -> Versus:
-    points, method = analysis.space.points, analysis.settings.estimator
-    majority, robust = analysis.space.robust(method), analysis.detect("robust_distance")
-    to_majority, cutoff = robust.scores, robust.cutoff
-    if rows is not None:
-        name = f"the {kind} of {len(rows):,}"
-        if kind == "population" and robust.is_outlier[rows].mean() < 0.9:
-            # With no population above half of the rows, the majority's fit spans several.
-            majority = robust_fit(np.delete(points, rows, axis=0), method)
-            to_majority, cutoff = majority.distances_of(points), majority.cutoff
-    elif len(rows := np.flatnonzero(robust.is_outlier)) >= FEWEST_OTHERS:
-        name = f"the {len(rows):,} rows outside the majority"
-    else:
-        rows = np.sort(np.argsort(-to_majority, kind="stable")[:FEWEST_OTHERS])
-        name = f"the {FEWEST_OTHERS} farthest rows"
+def _all_columns(analysis: Analysis, row: int) -> View:
+    return view_of(analysis.judgement, analysis.space, row, all_columns=True)
+
+
+def _coordinates(view: View) -> Floats:
+    """A single coordinate is joined by the map's other column, as ranks, which put no row far out."""
+    coordinates, x = list(view.picture.points.values()), view.picture.x
+    if len(coordinates) == 1 and x is not None and x.column is not None:
+        shares = rankdata(x.values, nan_policy="omit") / (np.count_nonzero(~np.isnan(x.values)) + 1)
+        coordinates.append(ndtri(np.nan_to_num(shares, nan=0.5)))
+    return np.column_stack(coordinates)
+
+
+def _fit(analysis: Analysis, points: Floats, method: str) -> RobustFit:
+    return recent(analysis, ("fit", digest(points), method), lambda: robust_fit(points, method))
+
+
+def _measure(
+    analysis: Analysis, points: Floats, fitted: Bools, ordinary: Bools, method: str
+) -> tuple[RobustFit, Floats, float]:
+    """A fit, every row's distance, and the cutoff. Real rows are seldom bell-shaped, so they set it."""
+    fit = _fit(analysis, points[fitted], method)
+    distances = fit.distances_of(points) if len(fit.used) else np.zeros(len(points))
+    distances[fitted] = fit.distances
+    usual = distances[fitted & ordinary]
+    return fit, distances, max(fit.cutoff, float(np.quantile(usual, 1 - cutoffs.ALPHA)) if len(usual) else 0)
+
+
+def _others(analysis: Analysis, seen: Mahalanobis, row: int) -> tuple[str, Bools]:
+    for kind, of in (("group", analysis.group_of), ("population", analysis.population_of)):
+        if of[row] >= 0 and not (own := np.isin(seen.rows, np.flatnonzero(of == of[row]))).all():
+            return kind, own
+    far = seen.robust > seen.robust_cutoff
+    if (flagged := (far | (seen.rows == row)) & ~seen.ordinary).any():
+        return "flagged", flagged
+    if far.sum() >= FEWEST_OTHERS:
+        return "outside", far
+    return "farthest", rankdata(-seen.robust, "ordinal") <= FEWEST_OTHERS
+
+
+def _versus(analysis: Analysis, seen: Mahalanobis, kind: str, others: Bools, key: str) -> Versus:
+    method, size, fitted = analysis.settings.estimator, int(others.sum()), seen.sampled
+    if kind == "population" and (fitted & ~others).sum() > 1:
+        fitted = fitted & ~others  # With no population above half of the rows, one fit would span several.
+    majority, to_majority, cutoff = _measure(analysis, seen.points, fitted, seen.ordinary, method)
     if not len(majority.used):
         raise NotApplicable("The majority's rows are all the same, so it has no shape to measure by.")
-    fit = SecondFit.of(majority, points[rows])
-    to_group = fit.distances(points)
-    covered = int(np.count_nonzero(to_group[rows] <= fit.cutoff))
-    reading = _reading(name, fit, covered if kind == "outside" and covered < len(rows) else None)
-    index = fit.separation.index
+    whole = len(seen.rows) == len(analysis.space)
+    name = {
+        "flagged": f"the {size:,} flagged rows out here" if size > 1 else "the one flagged row out here",
+        "outside": f"the {size:,} rows outside the majority",
+        "farthest": f"the {size} farthest rows",
+    }.get(kind, f"the {kind} of {size:,}" if whole else f"its {kind}")
+    fit = SecondFit.of(majority, seen.points[others])
+    to_group = fit.distances(seen.points)
+    covered = int(np.count_nonzero(to_group[others] <= fit.cutoff))
+    part = f"{covered:,} of " if kind in ("flagged", "outside") and covered < size else ""
+    reading = _reading(name, part, fit) if size > 1 else _alone(fit)
+    index, members = fit.separation.index, seen.rows[others]
     return Versus(
-        to_majority, to_group, cutoff, fit.cutoff, rows, name, key, fit.approximate, index, reading, fit
+        to_majority, to_group, cutoff, fit.cutoff, members, name, key, fit.approximate, index, reading, fit
     )
 
 
-def _reading(name: str, fit: SecondFit, part: int | None) -> str:
+def _reading(name: str, part: str, fit: SecondFit) -> str:
     index = fit.separation.index
     if index > TOUCHING:
-        finding = (
-            f"A clear gap parts {f'{part:,} of ' if part else ''}{name} from the rest: a separate cluster"
-        )
+        finding = f"A clear gap parts {part}{name} from the rest"
     elif index >= -TOUCHING:
-        finding = f"No clear gap parts {name} from the rest: the two about touch"
+        finding = f"No clear gap parts {name} from the rest"
     else:
-        finding = f"The fit to {name} overlaps the rest: no separate cluster"
+        finding = f"A fit to {name} overlaps the rest: no separate cluster"
     return f"{finding} (separation {'roughly ' if fit.approximate else ''}{index:.2f})."
+
+
+def _alone(fit: SecondFit) -> str:
+    if fit.separation.index > TOUCHING:
+        return "One flagged row stands alone here, with a clear gap to the rest."
+    return "No cluster of flagged rows lies outside the majority here."

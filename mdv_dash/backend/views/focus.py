@@ -11,13 +11,14 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain import Explanation
+from mdv_dash.backend.explain.view import View
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.space import Space
 
 T = TypeVar("T")
 Axes = str | tuple[str, ...]
 
-RECENT_VIEWS = 24
+RECENT_VIEWS = 48
 QUICK_WORK = 1e9
 
 
@@ -26,8 +27,8 @@ class Focus:
     analysis: Analysis
     row: int = 0
     score_by: str = "overall"
-    axes: Axes = "components"
-    """Two column names, "best", "components" or "separation"."""
+    axes: Axes = "best"
+    """Two column names, "components", "separation", or "best" for the view of the row's reason."""
     against: str = "mdv"
     """The detector that `score_by` is compared with."""
     column: str | None = None
@@ -47,6 +48,18 @@ class Focus:
     @property
     def why(self) -> Explanation:
         return recent(self.analysis, ("why", self.row), lambda: self.analysis.explain(self.row))
+
+    @property
+    def view(self) -> View:
+        """That of the volume plot and the two distance plots."""
+        rows = self.analysis.space.rows
+        if not rows.width:
+            raise NotApplicable(
+                "Categories have no volumes or distances. The map shows how they go together."
+            )
+        if rows.empty[self.row]:
+            raise NotApplicable("This row has no measurement, so it has no volume or distance.")
+        return self.why.plot_view(self.all_columns)
 
 
 def is_quick(analysis: Analysis, key: str) -> bool:

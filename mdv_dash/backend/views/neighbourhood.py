@@ -2,20 +2,12 @@
 
 import numpy as np
 
-from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.explain.view import View
 
-SHOWN = 2_500
 
-
-def neighbourhood(analysis: Analysis, row: int) -> tuple[Ints, Ints]:
-    """Neighbours up to the largest scale and the k at which each joins. Far ones are thinned."""
-    points, largest = analysis.space.points, int(len(analysis.space) // 2)
-    squared = np.zeros(len(points))
-    for column, centre in zip(points.T, points[row], strict=True):
-        squared += np.square(column - centre)
-    squared[row] = -1
-    joins = np.arange(1, largest + 1)
-    if largest > SHOWN:
-        joins = np.unique(np.geomspace(1, largest, SHOWN).round().astype(int))
-    return np.argsort(squared)[joins], joins
+def neighbourhood(view: View, row: int) -> Ints:
+    """The other rows that MDV sees in the view, the nearest first: the first k are those of scale k."""
+    others = view.points.drop(index=row)
+    squared = np.square(others.to_numpy() - view.points.loc[row].to_numpy()).sum(axis=1)
+    return others.index.to_numpy()[np.argsort(squared, kind="stable")]

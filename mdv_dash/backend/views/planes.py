@@ -1,32 +1,54 @@
 """The plane of each scatter plot."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.checks.check import Coordinate, feature_coordinate
 from mdv_dash.backend.detectors.registry import DETECTORS
-from mdv_dash.backend.errors import NotApplicable, SettingsError
+from mdv_dash.backend.errors import SettingsError
+from mdv_dash.backend.explain.view import View
+from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import ESTIMATORS
-from mdv_dash.backend.views import distances, spatial
+from mdv_dash.backend.views import distances, spatial, timeline
 from mdv_dash.backend.views.focus import Axes, Focus, recent
-from mdv_dash.backend.views.plane import Axis, Plane
+from mdv_dash.backend.views.plane import Axis, Band, Plane
 from mdv_dash.backend.views.ranking import ranks
 
 PCA_ROWS = 5_000
+REASON = "reason of "
+"""With a position after it, the axes of that row's reason. The map can keep them for another row."""
 
 
 def map_axes(focus: Focus) -> Axes:
     """The focus's axes, with "best" and "components" made definite."""
-    columns = focus.analysis.space.columns
-    if len(columns) <= 2 and focus.axes in ("best", "components"):
-        return tuple(columns)
-    return (focus.why.best_view or "components") if focus.axes == "best" else focus.axes
+    axes, columns = focus.axes, focus.analysis.space.columns
+    if axes == "best" and not focus.all_columns:
+        view = focus.why.map_view(False)
+        if view.alike is not None and (view.picture.y or len(view.picture.points) > 2):
+            return f"{REASON}{focus.row}"
+    if axes in ("best", "components"):
+        return tuple(columns) if len(columns) <= 2 else "components"
+    return axes
+
+
+def reason_on_map(focus: Focus) -> tuple[int, View] | None:
+    """The row whose reason the map shows, and its view."""
+    axes = map_axes(focus)
+    if not (isinstance(axes, str) and axes.startswith(REASON)):
+        return None
+    row = int(axes.removeprefix(REASON))
+    return row, replace(focus, row=row).why.map_view(False)
 
 
 def map_plane(focus: Focus) -> Plane:
     analysis, axes = focus.analysis, map_axes(focus)
+    if reason := reason_on_map(focus):
+        return _reason_plane(analysis.space.rows, *reason)
     if axes == "components":
         return _plane(analysis, "components", lambda: _components(analysis))
     if axes == "separation":
@@ -40,9 +62,11 @@ def map_plane(focus: Focus) -> Plane:
 
         return _plane(analysis, f"separation {group.key} {analysis.settings.estimator}", projection)
     if len(set(axes)) == 1:
-        numbers = np.arange(1.0, len(analysis.table) + 1)
-        return _plane(analysis, repr(axes[:1]), lambda: (Axis("Row", numbers), _column(analysis, axes[0])))
-    return _plane(analysis, repr(axes), lambda: (_column(analysis, axes[0]), _column(analysis, axes[1])))
+        numbers = np.arange(1.0, len(analysis.space) + 1)
+        return _plane(analysis, repr(axes[:1]), lambda: (Axis("Row", numbers), _column(analysis, axes[0], 0)))
+    return _plane(
+        analysis, repr(axes), lambda: (_column(analysis, axes[0], 0), _column(analysis, axes[1], 1))
+    )
 
 
 def score_plane(focus: Focus) -> Plane:
@@ -61,26 +85,22 @@ def compare_plane(focus: Focus) -> Plane:
 
 
 def mahalanobis_plane(focus: Focus) -> Plane:
-    view, estimator = distances.mahalanobis(focus.analysis), focus.analysis.settings.estimator
+    seen, estimator = distances.mahalanobis(focus.analysis, focus.view), focus.analysis.settings.estimator
     title = "Classical distance" if estimator == "classical" else f"Robust ({ESTIMATORS[estimator]})"
-
-    def axes() -> tuple[Axis, Axis]:
-        robust = Axis.with_cutoff(title, view.robust, view.robust_cutoff)
-        # Bent alike, so that equal distances lie on a straight line.
-        return Axis("Classical distance", view.classical, robust.bend, (view.classical_cutoff,)), robust
-
-    return _plane(focus.analysis, f"mahalanobis {estimator}", axes)
+    robust = Axis.with_cutoff(title, seen.robust, seen.robust_cutoff)
+    # Bent alike, so that equal distances lie on a straight line.
+    classical = Axis("Classical distance", seen.classical, robust.bend, (seen.classical_cutoff,))
+    return _in_view(focus.view, f"mahalanobis {focus.view.key} {estimator}", classical, robust, seen.rows)
 
 
 def versus_plane(focus: Focus) -> Plane:
-    view = distances.versus(focus.analysis, focus.row)
-    return _plane(
-        focus.analysis,
-        f"versus {view.key} {focus.analysis.settings.estimator}",
-        lambda: (
-            Axis.with_cutoff("Distance to the majority", view.to_majority, view.majority_cutoff),
-            Axis.with_cutoff("To the others", view.to_group, view.group_cutoff),
-        ),
+    two = distances.versus(focus.analysis, focus.row, focus.view)
+    return _in_view(
+        focus.view,
+        f"versus {two.key} {focus.analysis.settings.estimator}",
+        Axis.with_cutoff("Distance to the majority", two.to_majority, two.majority_cutoff),
+        Axis.with_cutoff("To the others", two.to_group, two.group_cutoff),
+        distances.mahalanobis(focus.analysis, focus.view).rows,
     )
 
 
@@ -112,21 +132,57 @@ def _score(analysis: Analysis, key: str) -> Axis:
     return Axis.with_cutoff(f"{DETECTORS[key].title} score", detection.scores, detection.cutoff)
 
 
-def _column(analysis: Analysis, name: str) -> Axis:
-    if name not in analysis.table.columns:
+def _in_view(view: View, key: str, x: Axis, y: Axis, rows: Ints) -> Plane:
+    return Plane(key, x, y, rows, None if view.alike is None else view.alike[view.rows.searchsorted(rows)])
+
+
+def _reason_plane(rows: Rows, row: int, view: View) -> Plane:
+    (_, points, x, y, band), place = view.picture, int(view.rows.searchsorted(row))
+    if x is None or y is None:
+        towards = _towards(np.column_stack(list(points.values())), place)
+        return _in_view(view, f"{view.key} towards {row}", *towards, view.rows)
+    if np.isnan(x.values[place]):  # The row itself must be on the map.
+        x, band = Coordinate("Row", view.rows + 1.0), None
+    plane = _in_view(view, f"{view.key} {x.title}", Axis.of(rows, x), Axis.of(rows, y), view.rows)
+    limits = None if band is None else np.array(band)
+    if rows.timing and rows.has_series and x.title == rows.timing.name and not y.names:
+        threads = timeline.series_ids(rows, view.rows)
+        plane = replace(plane, key=f"{plane.key} {threads[place]}", threads=threads)
+        limits = None if limits is None else np.where(threads == threads[place], limits, np.nan)
+    return plane if limits is None else replace(plane, band=Band(lambda places: limits[:, places]))
+
+
+def _towards(points: Floats, place: int) -> tuple[Axis, Axis]:
+    """Of all flat pictures of many columns, one that shows a row's whole distance from the centre."""
+    points = points - np.nanmedian(points, axis=0)
+    direction = points[place] / (np.linalg.norm(points[place]) or 1)
+    along = points @ direction
+    rest = points - np.outer(along, direction)
+    across = rest @ _widest(np.nan_to_num(rest), 1)[0]
+    return Axis.of_values("From the centre towards this row", along), Axis.of_values("Across", across)
+
+
+def _column(analysis: Analysis, name: str, side: int) -> Axis:
+    rows, at = analysis.space.rows, np.arange(len(analysis.space))
+    if name not in analysis.table.columns and name not in rows.feature_names:
         raise SettingsError(f"An axis must be a column of the table, and {name!r} is not one.")
-    values, unit = analysis.table.numbers(name), analysis.table.columns[name].unit
-    if np.isnan(values).all():
-        raise NotApplicable(f"{name} holds no numbers to draw. Choose another column.")
-    title, positive = f"{name} ({unit})" if unit and unit not in name else name, values[values > 0]
-    if name in analysis.settings.log and len(positive):
-        return Axis(f"{title}, log scale", values, float(positive.min()) / 2)
-    return Axis.of_values(title, values)
+    if name not in rows.feature_names:
+        values = np.r_[analysis.table.numbers(name), np.full(len(rows) - len(analysis.table), np.nan)]
+        return Axis.of(rows, Coordinate(name, values))
+    coordinate = feature_coordinate(rows, name, at)
+    if coordinate.names:  # Two categories scattered alike would put each cell's rows on a line.
+        scatter = np.random.default_rng(side).uniform(-0.3, 0.3, len(at))
+        coordinate = coordinate._replace(values=np.rint(coordinate.values) + scatter)
+    return Axis.of(rows, coordinate)
 
 
 def _components(analysis: Analysis) -> tuple[Axis, Axis]:
     points = analysis.space.points
-    # One wild cell would otherwise own a component, and flatten everything else.
-    sample = np.arcsinh(points[:: len(points) // PCA_ROWS + 1])
-    first, second = randomized_svd(sample - sample.mean(axis=0), 2, random_state=0)[2] @ points.T
+    first, second = _widest(points[:: len(points) // PCA_ROWS + 1], 2) @ points.T
     return Axis.of_values("Principal component 1", first), Axis.of_values("Principal component 2", second)
+
+
+def _widest(points: Floats, count: int) -> Floats:
+    # One wild cell would otherwise own a component, and flatten everything else.
+    tamed = np.arcsinh(points)
+    return randomized_svd(tamed - tamed.mean(axis=0), count, random_state=0)[2]

@@ -48,8 +48,8 @@ def neighbours_of(analysis: Analysis, row: int) -> Ints:
     return near.rows[near.neighbours[slice(*near.rows.searchsorted([row, row + 1]))].ravel()]
 
 
-def reading(analysis: Analysis, row: int) -> str:
-    """One sentence on the column in which `row` differs most from the places around it."""
+def reading(analysis: Analysis, row: int, column: str | None = None) -> str:
+    """One sentence on a column; by default, that in which `row` differs most from the places around it."""
     space, near = analysis.space, neighbours_of(analysis, row)
     if not len(near):
         return "This row has no coordinates, so it has no neighbouring places."
@@ -59,7 +59,8 @@ def reading(analysis: Analysis, row: int) -> str:
     if not comparable.any():
         return "This row has no measurement to compare with the places around it."
     name = space.columns[np.where(comparable, np.abs(z), -1).argmax()]
-    values = analysis.table.numbers(name)
+    name = column if column and comparable[_place(analysis, column)] else name
+    values = space.rows.values[:, _place(analysis, name)]
     usual = number(float(np.nanmedian(values[near])))
     places = "its nearest place has" if len(near) == 1 else f"the median of its {len(near)} nearest places is"
     return f"{name} is {number(values[row])} here; {places} {usual}."
@@ -80,18 +81,17 @@ def moran(analysis: Analysis, column: str) -> Moran:
 
 def variogram(analysis: Analysis, column: str, row: int) -> Variogram:
     """Half the squared difference of each pair against its distance, in the column's own units."""
-    _place(analysis, column)
+    values = analysis.space.rows.values[:, _place(analysis, column)]
     near = Vicinity.of(analysis.space)
     own = neighbours_of(analysis, row)[:OWN_PAIRS]
     pairs = np.r_[_pairs(near), np.c_[np.full(len(own), row), own]]
-    values = analysis.table.numbers(column)
     first, second = np.unique(np.sort(pairs[~np.isnan(values[pairs]).any(axis=1)]), axis=0).T
     difference = np.clip(values[first] / 2 - values[second] / 2, -1e150, 1e150)
     return Variogram(locations(analysis).distances(first, second), 2 * difference**2, first, second)
 
 
 def _place(analysis: Analysis, column: str) -> int:
-    if column not in analysis.space.columns:
+    if column not in analysis.space.columns or not analysis.space.rows.width:
         raise NotApplicable(f"This plot needs a measured column, and {column!r} is not one. Choose another.")
     return analysis.space.columns.index(column)
 

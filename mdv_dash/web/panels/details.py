@@ -26,7 +26,10 @@ def register(page: Page) -> None:
     def show_details(view: View) -> tuple[Figure, Component]:
         focus = view.focus
         source, why = focus.analysis.table, focus.why
-        columns = [cell.column for cell in why.cells[:COLUMNS_SHOWN]]
+        named = dict.fromkeys(
+            [*why.columns, *(cell.column for cell in why.cells), *focus.analysis.space.columns]
+        )
+        columns = [name for name in named if name in source.cells][:COLUMNS_SHOWN]
         others = [int(row) for row in why.nearest[:NEIGHBOURS_SHOWN]]
         links = [
             button(name, kind="link", data_row=row, title=name)

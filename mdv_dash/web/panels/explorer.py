@@ -9,10 +9,10 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.web.page import Key, Page, View
-from mdv_dash.web.panels import compare, job, map, scores, spatial
-from mdv_dash.web.parts import CHOSEN, attributes, button, choice
+from mdv_dash.web.panels import compare, job, map, scores, spatial, timeline
+from mdv_dash.web.parts import CHOSEN, attributes, button, choice, enlarger
 
-TABS = {"map": map, "scores": scores, "compare": compare, "spatial": spatial}
+TABS = {"map": map, "timeline": timeline, "scores": scores, "compare": compare, "spatial": spatial}
 
 
 def layout(analysis: Analysis, opened: str) -> Component:
@@ -23,11 +23,16 @@ def layout(analysis: Analysis, opened: str) -> Component:
             role="tab",
             data_tab=name,
             aria_selected=str(name == opened).lower(),
+            hidden=name == "timeline" != opened and not analysis.space.rows.timing,
         )
         for name in TABS
     ]
     titles = {key: detector.title for key, detector in DETECTORS.items()}
-    top = [html.Div(tabs, role="tablist"), choice("score-by", "Score by", titles, "overall")]
+    top = [
+        html.Div(tabs, role="tablist"),
+        choice("score-by", "Score by", titles, "overall"),
+        enlarger("Plots"),
+    ]
     # Tools outlive their tab, so that a choice is still there on return.
     tools = [
         html.Div(tab.tools(analysis), f"tools-{name}", className="bar tools", hidden=name != opened)
@@ -43,6 +48,8 @@ def layout(analysis: Analysis, opened: str) -> Component:
 
 
 def register(page: Page) -> None:
+    timeline.register(page)
+
     @page.callback(Output("tab-body", "children"), on=[Key.TAB], initial=False)
     def open_tab(view: View) -> Any:
         for name in TABS:

@@ -3,23 +3,25 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from dash import Input, Output, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain import difference
+from mdv_dash.backend.views.focus import Focus
 from mdv_dash.backend.views.neighbourhood import neighbourhood
-from mdv_dash.backend.views.planes import map_axes, map_plane
+from mdv_dash.backend.views.planes import map_axes, map_plane, reason_on_map
 from mdv_dash.backend.wording import count
-from mdv_dash.figures.catalog import LARGE
+from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.columns import draw_columns
 from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import CHOSEN, button, choice, graph, how_to_read
 
 MODES = {
-    "best": "Best view",
+    "best": "The row's reason",
     "components": "Principal components",
     "separation": "Best separation",
     "columns": "Two columns",
@@ -28,11 +30,9 @@ BUTTONS = [["zoom2d", "pan2d", "select2d", "lasso2d", "autoScale2d", "toImage"]]
 
 
 def tools(analysis: Analysis) -> list[Component]:
-    # Best view may turn the map at a click, which only a map of few rows does at once.
-    columns = analysis.space.columns
-    mode = "best" if len(analysis.table) <= LARGE or len(columns) <= 2 else "components"
+    columns = _columns(analysis)
     return [
-        choice("axes", "Axes", MODES, mode),
+        choice("axes", "Axes", MODES, "best"),
         choice("x-column", "x", columns, None),
         choice("y-column", "y", columns, None),
         how_to_read("map"),
@@ -41,7 +41,11 @@ def tools(analysis: Analysis) -> list[Component]:
 
 
 def body(analysis: Analysis) -> list[Component]:
-    return [graph("map", modeBarButtons=BUTTONS), html.Div(id="lassoed")]
+    return [
+        graph("map", modeBarButtons=BUTTONS),
+        html.P(id="map-caption", className="caption"),
+        html.Div(id="lassoed"),
+    ]
 
 
 def register(page: Page) -> None:
@@ -60,26 +64,35 @@ def register(page: Page) -> None:
             mode = "columns"
             if x == y and not isinstance(focus.axes, str):  # Choosing the other axis's column swaps the two.
                 x, y = focus.axes[-1], focus.axes[0]
-        # An ordinary row has no reason to show, so the map stays where it is.
-        if mode == "best" and current and ctx.triggered_id == Key.SHOWN and not focus.why.is_outlier:
+        if mode == "best" and current and _stays(focus, current):
             return (no_update,) * 4
-        names = focus.analysis.space.columns
+        names = _columns(focus.analysis)
         spare = (name for name in [*names, names[0], names[0]] if name not in (x, y) or len(names) == 1)
         axes = (
             (x or next(spare), y or next(spare)) if mode == "columns" else map_axes(replace(focus, axes=mode))
         )
+        focus = replace(focus, axes=axes)
         try:
-            key = map_plane(replace(focus, axes=axes)).key
+            key = map_plane(focus).key
         except NotApplicable:
             key = ""
-        x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
+        if reason := reason_on_map(focus):
+            sides = reason[1].picture.x, reason[1].picture.y
+            x, y = (side.title if side and side.title in names else "" for side in sides)
+        else:
+            x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
+
+    @page.callback(Output("map-caption", "children"), on=[Key.SHOWN, Key.AIM])
+    def name_view(view: View) -> str:
+        return PLOTS["map"].caption(view.focus)
 
     @page.callback(Output("lassoed", "children"), Input("lasso", "data"), on=[Key.JUDGED], initial=False)
     def describe_lasso(view: View, lasso: dict[str, Any] | None) -> list[Component]:
         if not lasso or (plane := map_plane(view.focus)).key != lasso["plane"]:
             return []
-        if not len(rows := plane.selected(lasso["outlines"])):
+        rows = plane.selected(lasso["outlines"])
+        if not len(rows := rows[rows < len(view.analysis.table)]):
             return []
         found = difference(view.analysis.judgement, rows)
         words = html.Div(
@@ -88,16 +101,17 @@ def register(page: Page) -> None:
                 button("Clear selection", kind="quiet", data_clear=""),
             ]
         )
-        return [words, graph("columns", draw_columns(found.cells), "lasso-plot", displayModeBar=False)]
+        bars = draw_columns(found.cells, view.analysis.space.rows.quantities)
+        return [words, graph("columns", bars, "lasso-plot", displayModeBar=False)]
 
     @page.callback(Output("neighbourhood", "data"), Input("pointing", "data"), initial=False)
     def find_neighbours(view: View, _: Any) -> dict[str, Any]:
         focus = view.focus
         try:
-            plane = map_plane(focus)
+            plane, rows = map_plane(focus), neighbourhood(focus.view, focus.row)
         except NotApplicable:
             return {}
-        rows, joins = neighbourhood(focus.analysis, focus.row)
+        joins = np.flatnonzero(np.isin(rows, plane.rows[plane.places(rows)])) + 1
         return {
             "row": focus.row,
             "plane": plane.key,
@@ -106,3 +120,14 @@ def register(page: Page) -> None:
         }
 
     page.in_browser("found => mdv.setNeighbourhood(found)", Input("neighbourhood", "data"))
+
+
+def _columns(analysis: Analysis) -> list[str]:
+    return list(dict.fromkeys([*analysis.space.columns, *analysis.space.rows.feature_names]))
+
+
+def _stays(focus: Focus, current: dict[str, Any]) -> bool:
+    """An ordinary row has no reason to show, so the map stays where it is, as long as the row is on it."""
+    if ctx.triggered_id != Key.SHOWN or focus.why.is_outlier or focus.all_columns or not current["key"]:
+        return False
+    return bool(len(map_plane(focus).places([focus.row])))

@@ -11,7 +11,7 @@ from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import MDVDashError
 from mdv_dash.backend.settings import ESTIMATORS
 from mdv_dash.backend.views.focus import Focus
-from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
+from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS, view_in_words
 from mdv_dash.figures.theme import Figure, explanation_in_place, short
 from mdv_dash.web.linked import zoom_of
 from mdv_dash.web.page import Key, Page, View, catch_up, notify
@@ -19,22 +19,25 @@ from mdv_dash.web.panels import review
 from mdv_dash.web.parts import CHOSEN, attributes, button, choice, field, graph_id, plot_section
 from mdv_dash.workspace.jobs import message_for
 
+SWITCH = "Draw the map and these plots on all columns, not in the view of the reason"
+
 
 def layout(analysis: Analysis) -> list[Component]:
     heading = [
         html.H2(id="row-title"),
+        html.Span(id="row-record"),
         html.Span(id="row-score"),
         button("‹", kind="step push", data_step=-1, aria_label="Previous row", title="Previous row (←)"),
         button("›", kind="step", data_step=1, aria_label="Next row", title="Next row (→)"),
     ]
     sentence = html.P(id="row-reason", **attributes(aria_live="polite"))
-    scales = min(len(analysis.table), 800) // 4
+    switch = button("All columns", "all-columns", "chip push", aria_pressed="false", title=SWITCH)
     tools: dict[str, list[Component]] = {
         "volume": [
             button(
                 "Play", "play", "quiet push", data_play="", title="Grow this row's neighbourhood on the map"
             ),
-            field("Scale", dcc.Input(0, "range", id="scale", min=0, max=scales - 1, step=1), quiet=True),
+            field("Scale", dcc.Input(0, "range", id="scale", min=0, max=1, step=0.005), quiet=True),
         ],
         "mahalanobis": [choice("estimator", "Estimate", ESTIMATORS, analysis.settings.estimator, quiet=True)],
         "versus": [],
@@ -47,7 +50,11 @@ def layout(analysis: Analysis) -> list[Component]:
         html.Section(
             [html.Div(heading, className="bar"), sentence, review.layout()], "reason", className="card"
         ),
-        html.Div(plots, "diagnostics", className="card"),
+        html.Div(
+            [html.Div([html.P(id="view-title"), switch], className="bar"), *plots],
+            "diagnostics",
+            className="card",
+        ),
     ]
 
 
@@ -57,11 +64,13 @@ def register(page: Page) -> None:
         Output("row-title", "data-kind"),
         Output("row-title", "data-subject"),
         Output("row-reason", "children"),
+        Output("row-record", "children"),
+        Output("view-title", "children"),
         *(Output(graph_id(name), "figure") for name in DIAGNOSTICS),
         *(Output(f"{name}-caption", "children") for name in DIAGNOSTICS),
         Output(Key.SHOWN.value, "data"),
         *(zoom_of(name) for name in DIAGNOSTICS[1:]),
-        on=[Key.ROW, Key.JUDGED],
+        on=[Key.ROW, Key.JUDGED, Key.ALL_COLUMNS],
     )
     def show_row(view: View, *zooms: Any) -> list[Any]:
         focus = replace(view.focus, score_by="overall")
@@ -94,18 +103,29 @@ def register(page: Page) -> None:
                 notify(str(error))
         return view.analysis.settings.estimator
 
-    page.in_browser("place => mdv.pointAt(Number(place))", Input("scale", "value"), initial=False)
+    page.in_browser("share => mdv.slideTo(Number(share))", Input("scale", "value"), initial=False)
+    page.in_browser(
+        "clicks => [clicks % 2 === 1, String(clicks % 2 === 1)]",
+        Output(Key.ALL_COLUMNS.value, "data"),
+        Output("all-columns", "aria-pressed"),
+        Input("all-columns", "n_clicks"),
+        initial=False,
+    )
 
 
-def _told(focus: Focus) -> tuple[str, str, str, str]:
-    """The heading, its kind, what marks go to, and the sentence. The row arrives even if its reason fails."""
+def _told(focus: Focus) -> tuple[str, ...]:
+    """The heading, its kind, what marks go to, the sentence, the record and the view.
+
+    The row arrives even if its reason fails.
+    """
     analysis, row = focus.analysis, focus.row
     try:
-        why = focus.why
+        why, seen = focus.why, view_in_words(focus)
     except Exception as error:
         name, kind = analysis.table.row_names([row])[0], analysis.kinds[row]
-        return f"{name} · {kind}", kind, review.subject(analysis, row, ()), message_for(error)
-    return f"{why.name} · {why.kind}", why.kind, review.subject(analysis, row, list(why.members)), why.text
+        return f"{name} · {kind}", kind, review.subject(analysis, row, ()), message_for(error), "", ""
+    subject = review.subject(analysis, row, list(why.members))
+    return f"{why.name} · {why.kind}", why.kind, subject, why.text, why.record, seen
 
 
 def _drawn(name: str, focus: Focus, zoom: Any) -> tuple[Figure, str]:

@@ -1,6 +1,8 @@
 """The Spatial tab: rows that differ from the places around them."""
 
-from dash import Input, Output, ctx, html, set_props
+from typing import Any
+
+from dash import Input, Output, ctx, html, no_update, set_props
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
@@ -45,6 +47,13 @@ def register(page: Page) -> None:
         if ctx.triggered_id == Key.TAB and view[Key.TAB] == "spatial" and view[Key.SCORED] not in TESTS:
             set_props("score-by", {CHOSEN: FIRST_TEST})
         return [str(key == view[Key.SCORED]).lower() for key in TESTS]
+
+    @page.callback(Output("spatial-column", CHOSEN), on=[Key.SHOWN, Key.TAB], initial=False)
+    def follow_reason(view: View) -> Any:
+        if view[Key.TAB] != "spatial" or not (why := view.focus.why).is_outlier:
+            return no_update
+        column = next((name for name in why.columns if name in view.analysis.space.columns), view[Key.COLUMN])
+        return no_update if column == view[Key.COLUMN] else column
 
     @page.callback(
         Output("variogram-plot", "figure"),

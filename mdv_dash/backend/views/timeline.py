@@ -1,0 +1,83 @@
+"""The selected row's series over time, with the band of what was expected."""
+
+import numpy as np
+
+from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.checks.cell import CellCheck
+from mdv_dash.backend.checks.check import quantity_coordinate, time_coordinate
+from mdv_dash.backend.checks.extreme import Extreme
+from mdv_dash.backend.checks.spike import Spike
+from mdv_dash.backend.errors import NotApplicable, SettingsError
+from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.views.focus import Focus, recent
+from mdv_dash.backend.views.plane import Axis, Band, Plane
+from mdv_dash.backend.wording import count
+
+NO_TIME = "A timeline needs a measurement and a time. Give a column the role of time in Data & settings."
+
+
+def columns(analysis: Analysis) -> list[str]:
+    """Those that can be drawn over time."""
+    rows = analysis.space.rows
+    return [quantity.name for quantity in rows.quantities[: rows.width]] if rows.timing else []
+
+
+def column_of(focus: Focus) -> str:
+    if not (names := columns(focus.analysis)):
+        raise NotApplicable(NO_TIME)
+    if focus.series and focus.series not in names:
+        raise SettingsError(f"A series must be a measured column, and {focus.series!r} is not one.")
+    return focus.series or next((name for name in focus.why.columns if name in names), names[0])
+
+
+def series_of(rows: Rows, row: int) -> tuple[int, ...]:
+    """The levels that tell a row's series from the others."""
+    return tuple(rows.levels[row, _key(rows)].tolist())
+
+
+def series_ids(rows: Rows, at: Ints) -> Ints:
+    return np.unique(rows.levels[at][:, _key(rows)], axis=0, return_inverse=True)[1].ravel()
+
+
+def timeline_plane(focus: Focus) -> Plane:
+    analysis, rows, name = focus.analysis, focus.analysis.space.rows, column_of(focus)
+    column, series = columns(analysis).index(name), series_of(rows, focus.row)
+    key, check = f"timeline {column} {series}", _witness(analysis, column)
+
+    def make() -> Plane:
+        assert rows.time is not None
+        own = (rows.levels[:, _key(rows)] == series).all(axis=1)
+        at = np.flatnonzero(own & ~np.isnan(rows.time) & ~np.isnan(rows.written[:, column]))
+        if not len(at):
+            raise NotApplicable(f"This row's series has no reading of {name}. Choose another column.")
+
+        def limits(places: Ints) -> Floats:
+            assert check is not None
+            return np.array(check.picture(rows, focus.row, column, at[places]).band)
+
+        x, y = (Axis.of(rows, c) for c in (time_coordinate(rows, at), quantity_coordinate(rows, column, at)))
+        threads = np.zeros(len(at), np.intp) if rows.has_series else None
+        return Plane(key, x, y, at, band=Band(limits) if check else None, threads=threads)
+
+    return recent(analysis, ("plane", key), make)
+
+
+def reading(focus: Focus) -> str:
+    rows, plane, name = focus.analysis.space.rows, timeline_plane(focus), column_of(focus)
+    whose = f" where {rows.whose(focus.row, tuple(_key(rows)))}" if _key(rows) else ""
+    text = f"{count(len(plane), 'reading')} of {name}{whose}."
+    if check := _witness(focus.analysis, columns(focus.analysis).index(name)):
+        witness = "the readings around each one allow" if isinstance(check, Spike) else "the column allows"
+        text += f" The band is what {witness}{'' if len(plane) <= Band.MOST else '; zoom in to see it'}."
+    return text
+
+
+def _key(rows: Rows) -> list[int]:
+    return list((rows.timing and rows.timing.key) or ())
+
+
+def _witness(analysis: Analysis, column: int) -> CellCheck | None:
+    """The check on neighbours in time or, where they predict nothing, that on the column as a whole."""
+    checks = [c for kind in (Spike, Extreme) for c in analysis.judgement.evidence if isinstance(c, kind)]
+    return next((check for check in checks if column in check.witnesses), None)
