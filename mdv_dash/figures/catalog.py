@@ -66,7 +66,7 @@ def _map_caption(focus: Focus) -> str:
     (row, view), total = reason, len(focus.analysis.space)
     whose = "" if row == focus.row else f"Still the view of {focus.analysis.table.row_names([row])[0]}: "
     part = f" ({len(view.rows):,} of {total:,} rows)" if len(view.rows) < total else ""
-    return f"{whose or 'View: '}{view.title}{part}."
+    return f"{whose}{view.title}{part}"
 
 
 def view_in_words(focus: Focus) -> str:
@@ -74,10 +74,10 @@ def view_in_words(focus: Focus) -> str:
     try:
         view = focus.view
     except NotApplicable:
-        return "No distances to show"
+        return "The map shows the reason." if focus.why.is_outlier else "No distances to show"
     if view is not focus.why.map_view(focus.all_columns):
-        return "The reason is not a matter of distance: the map shows it. Here, all columns."
-    return f"View: {view.title}"
+        return "The reason is no distance: see the map. In view here: all columns"
+    return f"In view: {view.title}"
 
 
 def _scales(focus: Focus) -> ScaleReading:
@@ -121,8 +121,8 @@ PLOTS = {
     ),
     "timeline": Plot(
         "Timeline",
-        "The selected row's series, from early to late. The blue band holds the values that pass, and the "
-        "blue bar those that would pass for this very row. Drag to zoom; click a reading to select it.",
+        "The selected row's series, from early to late. Nine readings in ten lie in the blue band, and a "
+        "spike lies far outside it. Drag to zoom; click a reading to select it.",
         lambda focus, points, row: draw_cloud(points, row),
         timeline.timeline_plane,
         reading=timeline.reading,

@@ -53,6 +53,7 @@ def draw_columns(
             tickvals=[-0.7 * reach, 0.7 * reach],
             ticktext=["low", "high"],
             tickangle=0,
+            visible=bool(cells),
             **fixed,
         ),
         yaxis=theme.axis(
@@ -61,11 +62,11 @@ def draw_columns(
             ticktext=[theme.literal(name, 16) + " " for name in names],
             **fixed,
         ),
-        shapes=[band | {"fillcolor": theme.faint(theme.GREY, 0.16), "line": {"width": 0}}],
+        shapes=[band | {"fillcolor": theme.faint(theme.GREY, 0.16), "line": {"width": 0}}] if cells else [],
         annotations=values,
         margin={
             "l": 40,
-            "r": min(8 + 5.4 * max(len(text) - len("<b></b>") for text in texts), 190),
+            "r": min(10 + 6 * max(len(text) - len("<b></b>") for text in texts), 200),
             "t": 2,
             "b": 18,
         },

@@ -42,5 +42,5 @@ def plot(analysis: Analysis, name: str, row: int | None = None, **choices: Any) 
     if name not in PLOTS:
         raise SettingsError(f"There is no plot {name!r}. Choose from: {', '.join(PLOTS)}.")
     row = int(order(analysis, "overall")[0]) if row is None else range(len(analysis.table))[row]
-    figure = PrivateFigure(PLOTS[name].figure(Focus(analysis, row, **choices)))
+    figure = PrivateFigure(PLOTS[name].figure(Focus(analysis, row, **{"axes": "best"} | choices)))
     return figure.update_layout(template="none", title=PLOTS[name].title, margin_t=70)

@@ -69,8 +69,9 @@ def points(x: Any, y: Any, name: str, marker: dict[str, Any], **more: Any) -> di
 
 
 def _guides(cloud: Cloud) -> list[dict[str, Any]]:
-    data = []
+    data, band = [], cloud.plane.band
     for number, (x, low, expected, high) in enumerate(guides.band_outlines(cloud.plane, cloud.box)):
+        assert band is not None
         named = {"hoverinfo": "skip", "showlegend": not number, "legendrank": 2000}
         if (low == high).all():
             data.append(theme.line(x.tolist(), low.tolist(), "limit", theme.BLUE, 1.5, "dash", **named))
@@ -78,7 +79,7 @@ def _guides(cloud: Cloud) -> list[dict[str, Any]]:
         around = np.r_[x, x[::-1]].tolist(), np.r_[low, high[::-1]].tolist()
         fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.14), "legendgroup": "band"}
         data += [
-            theme.line(*around, "expected range", theme.BLUE, 0, **named, **fill),
+            theme.line(*around, band.name, theme.BLUE, 0, **named, **fill),
             theme.line(x.tolist(), expected.tolist(), "expected", theme.faint(theme.BLUE, 0.5), 1, **QUIET),
         ]
     if len(joined := guides.threads(cloud.plane, cloud.box)):

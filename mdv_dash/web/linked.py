@@ -87,7 +87,8 @@ def register(page: Page) -> None:
 def _company(focus: Focus, name: str) -> Ints:
     """Rows marked along with the selected one: the chosen finding, its spatial neighbours, or its group."""
     analysis = focus.analysis
-    # A new cutoff can shorten the list before the page has heard of it.
-    if focus.finding is not None and focus.finding < len(analysis.findings):
+    if focus.finding is not None and (
+        name not in RINGED["spatial"] or len(analysis.findings[focus.finding].rows) > 1
+    ):
         return analysis.findings[focus.finding].rows
     return spatial.neighbours_of(analysis, focus.row) if name in RINGED["spatial"] else focus.why.members

@@ -43,11 +43,13 @@ class Explanation:
     def record(self) -> str:
         """What the row is a record of, such as "San Marcos, September 2010"; empty if nothing says."""
         rows = self._judged.rows
-        key = (rows.timing and rows.timing.key) or range(len(rows.categories))
+        key = (rows.timing and rows.timing.key) or ()
+        levels = {c: rows.level(self.row, c) for c in key or range(len(rows.categories))}
+        # A bare code says something only where it names the row's series.
         words = [
-            level if any(map(str.isalpha, level)) and len(level) > 3 else f"{rows.categories[c].name} {level}"
-            for c in key
-            if (level := rows.level(self.row, c))
+            level if is_word else f"{rows.categories[c].name} {level}"
+            for c, level in levels.items()
+            if (is_word := len(level) > 3 and any(map(str.isalpha, level))) or (key and level)
         ]
         when = (
             [] if rows.time is None or np.isnan(rows.time[self.row]) else [rows.say_time(rows.time[self.row])]

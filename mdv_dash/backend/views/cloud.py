@@ -9,7 +9,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.views.focus import recent
 from mdv_dash.backend.views.plane import Box, Plane
 
-POPULATION, HISTORY, OTHERWISE = "separate population", "history", "flagged for another reason"
+POPULATION, HISTORY, OTHERWISE = "separate population", "history", "flagged otherwise"
 FLAGGED, NOT_FLAGGED = "flagged", "not flagged"
 
 

@@ -16,6 +16,8 @@ from mdv_dash.backend.settings import ESTIMATORS
 from mdv_dash.backend.views.focus import recent
 
 FEWEST_OTHERS = 3
+DISAGREE = 1.25
+"""A row that only just passes one cutoff, and only just misses the other, is not masked."""
 TOUCHING = 0.1
 """A separation index within this of zero reads as touching."""
 
@@ -35,7 +37,8 @@ class Mahalanobis:
     @property
     def masked(self) -> Bools:
         """Unusual rows beyond the robust cutoff alone: they pulled the classical fit towards themselves."""
-        return (self.robust > self.robust_cutoff) & (self.classical <= self.classical_cutoff) & ~self.ordinary
+        alone = (self.robust > self.robust_cutoff) & (self.classical <= self.classical_cutoff)
+        return alone & ~self.ordinary & (self.robust > DISAGREE * self.classical)
 
     @property
     def swamped(self) -> Bools:
@@ -97,7 +100,7 @@ def versus(analysis: Analysis, row: int, view: View | None = None) -> Versus:
     """The majority against the row's own group or population, else against the rows outside it."""
     view = view or _all_columns(analysis, row)
     seen = mahalanobis(analysis, view)
-    kind, others = _others(analysis, seen, row)
+    kind, others = _others(analysis, seen, row, view)
     key = f"{view.key} {kind} {digest(others)}"
     return recent(analysis, ("versus", key), lambda: _versus(analysis, seen, kind, others, key))
 
@@ -166,12 +169,16 @@ def _measure(
     return fit, distances, max(fit.cutoff, float(np.quantile(usual, 1 - cutoffs.ALPHA)) if len(usual) else 0)
 
 
-def _others(analysis: Analysis, seen: Mahalanobis, row: int) -> tuple[str, Bools]:
+def _others(analysis: Analysis, seen: Mahalanobis, row: int, view: View) -> tuple[str, Bools]:
     for kind, of in (("group", analysis.group_of), ("population", analysis.population_of)):
         if of[row] >= 0 and not (own := np.isin(seen.rows, np.flatnonzero(of == of[row]))).all():
             return kind, own
     far = seen.robust > seen.robust_cutoff
-    if (flagged := (far | (seen.rows == row)) & ~seen.ordinary).any():
+    flagged = (far | (seen.rows == row)) & ~seen.ordinary
+    if view.alike is not None:  # Rows that are too low are no company for one that is too high.
+        offsets = seen.points - np.median(seen.points, axis=0)
+        flagged &= offsets @ offsets[seen.rows.searchsorted(row)] >= 0
+    if flagged.any():
         return "flagged", flagged
     if far.sum() >= FEWEST_OTHERS:
         return "outside", far
@@ -191,11 +198,12 @@ def _versus(analysis: Analysis, seen: Mahalanobis, kind: str, others: Bools, key
         "outside": f"the {size:,} rows outside the majority",
         "farthest": f"the {size} farthest rows",
     }.get(kind, f"the {kind} of {size:,}" if whole else f"its {kind}")
-    fit = SecondFit.of(majority, seen.points[others])
+    shared = ("second fit", digest(seen.points[fitted], seen.points[others]))
+    fit = recent(analysis, shared, lambda: SecondFit.of(majority, seen.points[others]))
     to_group = fit.distances(seen.points)
     covered = int(np.count_nonzero(to_group[others] <= fit.cutoff))
     part = f"{covered:,} of " if kind in ("flagged", "outside") and covered < size else ""
-    reading = _reading(name, part, fit) if size > 1 else _alone(fit)
+    reading = _reading(name, part, fit) if size > 1 else _alone(fit, to_majority[others][0] > cutoff)
     index, members = fit.separation.index, seen.rows[others]
     return Versus(
         to_majority, to_group, cutoff, fit.cutoff, members, name, key, fit.approximate, index, reading, fit
@@ -213,7 +221,8 @@ def _reading(name: str, part: str, fit: SecondFit) -> str:
     return f"{finding} (separation {'roughly ' if fit.approximate else ''}{index:.2f})."
 
 
-def _alone(fit: SecondFit) -> str:
-    if fit.separation.index > TOUCHING:
-        return "One flagged row stands alone here, with a clear gap to the rest."
-    return "No cluster of flagged rows lies outside the majority here."
+def _alone(fit: SecondFit, is_far: bool) -> str:
+    if not is_far:
+        return "No cluster of flagged rows lies outside the majority here."
+    gap = "with a clear gap to" if fit.separation.index > TOUCHING else "just outside"
+    return f"One flagged row stands alone here, {gap} the rest."

@@ -27,7 +27,7 @@ class Focus:
     analysis: Analysis
     row: int = 0
     score_by: str = "overall"
-    axes: Axes = "best"
+    axes: Axes = "components"
     """Two column names, "components", "separation", or "best" for the view of the row's reason."""
     against: str = "mdv"
     """The detector that `score_by` is compared with."""

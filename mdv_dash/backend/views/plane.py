@@ -99,11 +99,12 @@ class Axis:
 
 @dataclass(frozen=True)
 class Band:
-    """The values of y that pass a check."""
+    """The values of y that a check expects."""
 
+    name: str
     limits: Callable[[Ints], Floats]
     """(3, places): the least, the expected and the greatest, for these places of the plane."""
-    MOST: ClassVar[int] = 20_000
+    MOST: ClassVar[int] = 10_000
     """It is worked out for so many rows at a time, and no more."""
 
 

@@ -20,6 +20,8 @@ from mdv_dash.backend.views.plane import Axis, Band, Plane
 from mdv_dash.backend.views.ranking import ranks
 
 PCA_ROWS = 5_000
+VISIBLE_MISS = 0.12
+"""As a share of the map's height."""
 REASON = "reason of "
 """With a position after it, the axes of that row's reason. The map can keep them for another row."""
 
@@ -143,13 +145,31 @@ def _reason_plane(rows: Rows, row: int, view: View) -> Plane:
         return _in_view(view, f"{view.key} towards {row}", *towards, view.rows)
     if np.isnan(x.values[place]):  # The row itself must be on the map.
         x, band = Coordinate("Row", view.rows + 1.0), None
-    plane = _in_view(view, f"{view.key} {x.title}", Axis.of(rows, x), Axis.of(rows, y), view.rows)
-    limits = None if band is None else np.array(band)
+    up, limits = Axis.of(rows, y), None if band is None else np.array(band)
+    if limits is not None:
+        up, limits = _miss_if_clearer(y, up, limits, place)
+    plane = _in_view(view, f"{view.key} {x.title} {up.title}", Axis.of(rows, x), up, view.rows)
     if rows.timing and rows.has_series and x.title == rows.timing.name and not y.names:
         threads = timeline.series_ids(rows, view.rows)
         plane = replace(plane, key=f"{plane.key} {threads[place]}", threads=threads)
         limits = None if limits is None else np.where(threads == threads[place], limits, np.nan)
-    return plane if limits is None else replace(plane, band=Band(lambda places: limits[:, places]))
+    return plane if limits is None else replace(plane, band=Band("passes", lambda places: limits[:, places]))
+
+
+def _miss_if_clearer(y: Coordinate, plain: Axis, limits: Floats, place: int) -> tuple[Axis, Floats]:
+    """In a tight relation even a gross miss is a few pixels. Then the axis is the miss itself."""
+
+    def seen(axis: Axis, band: Floats) -> float:
+        return float(abs(axis.drawn[place] - axis.place(band[1, place])) / np.ptp(axis.span))
+
+    if not seen(plain, limits) < VISIBLE_MISS:
+        return plain, limits
+    expected, word = limits[1], "limit" if limits[0, place] == limits[2, place] else "expected"
+    if plain.bend and not ((y.values <= 0) | (expected <= 0)).any():
+        miss, band = Axis(f"{y.title} ÷ {word}", y.values / expected, 1e-3), limits / expected
+    else:
+        miss, band = Axis.of_values(f"{y.title} − {word}", y.values - expected), limits - expected
+    return (miss, band) if seen(miss, band) > 2 * seen(plain, limits) else (plain, limits)
 
 
 def _towards(points: Floats, place: int) -> tuple[Axis, Axis]:

@@ -54,11 +54,13 @@ def timeline_plane(focus: Focus) -> Plane:
 
         def limits(places: Ints) -> Floats:
             assert check is not None
-            return np.array(check.picture(rows, focus.row, column, at[places]).band)
+            return np.array([(c.low, c.expected, c.high) for c in check.cells(rows, column, at[places])]).T
 
         x, y = (Axis.of(rows, c) for c in (time_coordinate(rows, at), quantity_coordinate(rows, column, at)))
         threads = np.zeros(len(at), np.intp) if rows.has_series else None
-        return Plane(key, x, y, at, band=Band(limits) if check else None, threads=threads)
+        return Plane(
+            key, x, y, at, band=Band("expected, 9 in 10", limits) if check else None, threads=threads
+        )
 
     return recent(analysis, ("plane", key), make)
 
@@ -68,8 +70,8 @@ def reading(focus: Focus) -> str:
     whose = f" where {rows.whose(focus.row, tuple(_key(rows)))}" if _key(rows) else ""
     text = f"{count(len(plane), 'reading')} of {name}{whose}."
     if check := _witness(focus.analysis, columns(focus.analysis).index(name)):
-        witness = "the readings around each one allow" if isinstance(check, Spike) else "the column allows"
-        text += f" The band is what {witness}{'' if len(plane) <= Band.MOST else '; zoom in to see it'}."
+        witness = "the readings around" if isinstance(check, Spike) else "the whole column"
+        text += f" The band follows {witness}." if len(plane) <= Band.MOST else " Zoom in for the band."
     return text
 
 

@@ -4,6 +4,7 @@ from dash import Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.wording import number
 from mdv_dash.figures.catalog import PLOTS
 from mdv_dash.figures.theme import Figure
 from mdv_dash.web.page import Key, Page, View
@@ -36,7 +37,11 @@ def register(page: Page) -> None:
             for name, row in zip(source.row_names(others), others, strict=True)
         ]
         rows = [
-            [name, *(as_text(source.cells[column].iloc[row]) for column in columns)]
+            [name, *(_written(source.cells[column].iloc[row]) for column in columns)]
             for name, row in zip(["This row", *links], [focus.row, *others], strict=True)
         ]
         return PLOTS["columns"].figure(focus), table(["Row", *columns], rows)
+
+
+def _written(cell: object) -> str:
+    return number(cell, 7) if isinstance(cell, float) else as_text(cell)
