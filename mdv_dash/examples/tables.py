@@ -125,3 +125,86 @@ def _with_rare_class(table: pd.DataFrame, rare: pd.Series) -> pd.DataFrame:
 def _majority_and_cluster() -> tuple[Floats, Floats]:
     rng = np.random.default_rng(2)
     return rng.normal(size=(400, 5)), rng.normal([6, 6, 3, 0, 0], 0.7, (30, 5))
+
+
+def sensors() -> pd.DataFrame:
+    """Four weeks of hourly readings at three invented stations, with five faults of instruments."""
+    rng, hours = np.random.default_rng(3), np.arange(28 * 24)
+    times = pd.date_range("2025-05-01", periods=len(hours), freq="h").strftime("%Y-%m-%d %H:%M")
+    day, stations = np.sin(2 * np.pi * (hours - 9) / 24), []
+
+    def weather(size: float) -> Floats:
+        smooth = np.convolve(rng.normal(size=len(hours) + 71), np.hanning(72), "valid")
+        return size * smooth / smooth.std()
+
+    for name, warmth in (("Harbour", 14.0), ("Airfield", 12.5), ("Summit", 8.0)):
+        readings = {
+            "Temperature (°C)": warmth + hours / 200 + 4 * day + weather(1.2) + rng.normal(0, 0.2, len(hours)),
+            "Humidity (%)": 66 - 9 * day + weather(4) + rng.normal(0, 1, len(hours)),
+            "Pressure (hPa)": 1013 + weather(3) + rng.normal(0, 0.15, len(hours)),
+            "Ozone (ppb)": 40 + 9 * day + weather(4) + rng.normal(0, 1.2, len(hours)),
+        }
+        stations.append(pd.DataFrame({"Time": times, "Station": name} | readings).round(1))
+    harbour, airfield, summit = stations
+    harbour.loc[231, "Temperature (°C)"] -= 8  # An afternoon as cold as a night.
+    harbour.loc[[500, 501, 502], "Ozone (ppb)"] = -999
+    airfield.loc[300:317, "Humidity (%)"] = airfield.loc[300, "Humidity (%)"]
+    summit.loc[420:455, "Pressure (hPa)"] += 6
+    log = pd.concat(stations, ignore_index=True)
+    log["Ozone (ppb)"] = log["Ozone (ppb)"].clip(upper=54)
+    return log.round(1)
+
+
+def survey() -> pd.DataFrame:
+    """An invented staff survey, with the faults of answers that are typed in."""
+    rng, n = np.random.default_rng(4), 500
+    offices = {"Leeds": "UK", "Bristol": "UK", "Lyon": "France", "Porto": "Portugal", "Lisbon": "Portugal"}
+    office, mood, age = rng.choice(list(offices), n), rng.normal(size=n), rng.triangular(20, 36, 65, n).round()
+    table = pd.DataFrame(
+        {
+            "Respondent": [f"R{number:03}" for number in range(1, n + 1)],
+            "Office": office,
+            "Country": [offices[name] for name in office],
+            "Team": rng.choice(["Sales", "Support", "Engineering", "Finance"], n),
+            "Age": age.astype(int),
+            "Commute (km)": (9 * rng.lognormal(0, 0.5, n)).round(1),
+            "Hours a week": rng.normal(39, 3, n).round(1),
+        }
+    )
+    for question in ("Enjoys the work", "Feels heard", "Fair pay", "Would recommend"):
+        table[f"{question} (1-5)"] = (3.3 + 0.8 * mood + rng.normal(0, 0.7, n)).round().clip(1, 5).astype(int)
+    table.loc[[41, 163, 270, 388], "Fair pay (1-5)"] = 98
+    table.loc[[77, 205, 452], "Fair pay (1-5)"] = 99
+    table.loc[120, "Team"] = "Enginering"
+    table.loc[310, ["Office", "Country"]] = "Lyon", "Portugal"
+    table.iloc[351, 1:] = table.iloc[350, 1:]
+    return table
+
+
+def before_week() -> pd.DataFrame:
+    return _deliveries().head(1200)
+
+
+def week() -> pd.DataFrame:
+    """The week after `before_week`, from an export that someone has changed."""
+    table = _deliveries().tail(150).reset_index(drop=True)
+    table.loc[37, "Distance (km)"] *= 10
+    table.loc[3::6, "Depot"] = "Westport"
+    table.loc[1::3, "Driver's wait (min)"] = np.nan
+    table["Price"] = (100 * table["Price"]).round()
+    return table.round(1)
+
+
+def _deliveries() -> pd.DataFrame:
+    rng, n = np.random.default_rng(8), 1350
+    weight, distance = 12 * rng.lognormal(0, 0.4, n), 40 * rng.lognormal(0, 0.35, n)
+    return pd.DataFrame(
+        {
+            "Order": [f"D-{number:04}" for number in range(1, n + 1)],
+            "Depot": rng.choice(["Northgate", "Eastfield", "Southbank"], n),
+            "Weight (kg)": weight.round(1),
+            "Distance (km)": distance.round(1),
+            "Price": ((4 + 0.5 * weight + 0.3 * distance) * rng.normal(1, 0.02, n)).round(2),
+            "Driver's wait (min)": rng.normal(14, 3, n).round(1),
+        }
+    )
