@@ -8,10 +8,10 @@
     mdv.set("job-title", { children: `Uploading ${name}` });
     mdv.set("job-status", { children: `${Math.round(fraction * 100)}%` });
     mdv.set("job-progress", { hidden: false, value: String(fraction) });
-    for (const button of ["cancel", "again", "settings", "close"]) mdv.set(`job-${button}`, { hidden: button !== "cancel" });
+    for (const button of ["cancel", "alone", "check", "again", "settings", "close"]) mdv.set(`job-${button}`, { hidden: button !== "cancel" });
   }
 
-  async function upload([file, ...others]) {
+  async function upload([file, ...others], baseline) {
     if (!file) return;
     document.getElementById("settings").close(); // Its form is about the table on screen.
     const answer = await mdv.attempt(`${mdv.root}room?bytes=${file.size}`);
@@ -25,11 +25,11 @@
     else mdv.set("message", { hidden: true });
     showProgress(file.name, 0);
     const sent = (request = Object.assign(new XMLHttpRequest(), { name: file.name }));
-    sent.open("POST", `${mdv.root}upload?name=${encodeURIComponent(file.name)}`);
+    sent.open("POST", `${mdv.root}upload?name=${encodeURIComponent(file.name)}${baseline ? `&baseline=${baseline}` : ""}`);
     sent.upload.onprogress = ({ loaded, total }) => showProgress(file.name, loaded / (total || 1));
     sent.onerror = () => mdv.notify("The file did not arrive. The server may have stopped, or its disk may be full.");
     sent.onloadend = () => {
-      if (sent.status === 200) return mdv.put("job-watched", JSON.parse(sent.responseText));
+      if (sent.status === 200) return mdv.put("job-watched", { ...JSON.parse(sent.responseText), dropped: true });
       mdv.set("job", { hidden: true });
       if (sent.status) mdv.notify(mdv.complaint(sent.status, sent.getResponseHeader("Content-Type"), sent.responseText));
     };
@@ -39,8 +39,21 @@
   mdv.complaint = (status, type, text) =>
     type?.startsWith("text/plain") ? text : `The server, or a proxy before it, refused the request (HTTP ${status}).`;
 
+  // The start page's buttons for a baseline.
+  let against = null;
+  input.addEventListener("cancel", () => (against = null));
+  addEventListener("click", ({ target }) => {
+    const data = target.closest?.("button")?.dataset;
+    const edit = (what) => mdv.put("baseline-edit", { ...what, at: Date.now() });
+    if (data) against = data.against;
+    if (data?.against) input.click();
+    if (data?.forget) edit({ id: data.baseline, forget: data.forget, key: data.key });
+    if (data?.remove && confirm(`Delete the baseline “${data.name}”? Files that were checked against it stay.`)) edit({ id: data.remove, remove: true });
+  });
+
   input.addEventListener("change", () => {
-    upload(input.files);
+    upload(input.files, against);
+    against = null;
     input.value = ""; // Or the same file could not be chosen twice.
   });
   addEventListener("click", ({ target }) => target.id === "job-cancel" && request?.abort());

@@ -149,7 +149,7 @@ def sensors() -> pd.DataFrame:
     harbour.loc[231, "Temperature (°C)"] -= 8  # An afternoon as cold as a night.
     harbour.loc[[500, 501, 502], "Ozone (ppb)"] = -999
     airfield.loc[300:317, "Humidity (%)"] = airfield.loc[300, "Humidity (%)"]
-    summit.loc[420:455, "Pressure (hPa)"] += 6
+    summit.loc[420:, "Pressure (hPa)"] += 6
     log = pd.concat(stations, ignore_index=True)
     log["Ozone (ppb)"] = log["Ozone (ppb)"].clip(upper=54)
     return log.round(1)

@@ -18,7 +18,7 @@ from mdv_dash.backend.baseline.file import write
 from mdv_dash.backend.baseline.fitted import Fitted
 from mdv_dash.backend.blocks import workers
 from mdv_dash.backend.detectors.registry import DETECTORS
-from mdv_dash.backend.errors import Cancelled
+from mdv_dash.backend.errors import Cancelled, MDVDashError
 from mdv_dash.backend.settings import READING, Settings
 from mdv_dash.backend.tables import read_table
 from mdv_dash.backend.views.focus import refusal
@@ -35,6 +35,7 @@ from mdv_dash.workspace.store import Against, Store
 
 OPEN_ANALYSES = 12
 OPEN_CELLS = 36_000_000
+SHORT_FILE = 100_000
 
 
 class Workspace:
@@ -114,9 +115,14 @@ class Workspace:
             return self.add(record.name, owner, upload, replace(against.settings, **chosen), against=against)
 
     def matching(self, record: Record, owner: str) -> list[About]:
-        """The owner's baselines that an analysed file could be checked against."""
-        reading = None if record.baseline_name else self.store.reading(record)
-        return self.baselines.matching(owner, list(reading.roles)) if reading else []
+        """The owner's baselines that a file could be checked against, even one too short to analyse alone."""
+        if record.baseline_name or not self.baselines.of(owner):
+            return []
+        names = list(reading.roles) if (reading := self.store.reading(record)) else []
+        if record.refused and self.store.upload(record.id).stat().st_size < SHORT_FILE:
+            with suppress(MDVDashError):
+                names = list(read_table(self.store.upload(record.id), record.settings).columns)
+        return self.baselines.matching(owner, names)
 
     def make_baseline(self, id: str, name: str, owner: str) -> Job:
         def work() -> None:

@@ -15,8 +15,11 @@ from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.reading import Batch
 from mdv_dash.backend.checks.check import Reason
 from mdv_dash.backend.explain.explanation import Explanation
-from mdv_dash.backend.findings import REMARK, Finding
+from mdv_dash.backend.findings import Finding
 from mdv_dash.backend.wording import count, listed
+
+CHANGE = "change in the batch"
+"""The `Finding.sort` of a change."""
 
 
 class BatchAnalysis(Analysis):
@@ -40,7 +43,7 @@ class BatchAnalysis(Analysis):
                 c.rows[np.argsort(scores[c.rows], kind="stable")],
                 c.text,
                 c.brief,
-                REMARK,
+                CHANGE,
                 c.kind,
                 [c.column] * bool(c.column),
             )

@@ -44,7 +44,8 @@ class Scale(NamedTuple):
         # Or 0.07 × 100 ÷ 100 would differ from the 0.07 of the history.
         with np.errstate(all="ignore"):
             size = 10.0 ** (11 - np.floor(np.log10(np.abs(undone))))
-            return np.where(np.isfinite(size), np.rint(undone * size) / size, undone)
+            rounded = np.rint(undone * size) / size
+            return np.where(np.abs(rounded - undone) <= 1e-14 * np.abs(undone), rounded, undone)
 
     def redo(self, value: float) -> float:
         return float(f"{value * self.factor + self.offset:.12g}")
@@ -186,7 +187,7 @@ def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
         if np.count_nonzero(firsts > len(earlier) / 2) >= max(len(firsts) / 4, 1):
             return
     closed = counts.min() >= 10 and len(counts) <= 20
-    if not (closed or (too_many(len(at), rows.new, usual) and len(counts) < counts.sum() / 10)):
+    if not (closed or too_many(len(at), rows.new, usual)):
         return
     fresh = pd.Series(levels[at]).value_counts().index.tolist()
     names = listed([quoted(category.levels[level]) for level in fresh])

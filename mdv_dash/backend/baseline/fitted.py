@@ -16,7 +16,8 @@ from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.nearness import Nearness
 from mdv_dash.backend.baseline.reading import FIXED, Batch, read_batch
 from mdv_dash.backend.blocks import one_blas_thread
-from mdv_dash.backend.checks.check import Evidence
+from mdv_dash.backend.checks.check import Check, Evidence
+from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.remote import Remote
 from mdv_dash.backend.checks.spelling import Spelling
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
@@ -138,10 +139,13 @@ class Fitted:
         )
 
     def _analysis(self, table: Table, settings: Settings, rows: Rows) -> Analysis:
-        evidence = {check: self._for_new(rows, found) for check, found in self.model.test(rows).items()}
+        evidence = {check: self._for_new(rows, check, found) for check, found in self.model.test(rows).items()}
         return Analysis(table, self.model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
 
-    def _for_new(self, rows: Rows, found: Evidence) -> Evidence:
+    def _for_new(self, rows: Rows, check: Check, found: Evidence) -> Evidence:
+        if isinstance(check, Level):  # The history cannot say which rows should have a level that it never saw.
+            known = np.array([len(category.counts) for category in rows.categories])
+            found.strength[rows.levels[np.arange(len(rows)), found.subject] >= known[found.subject]] = 0
         if found.ranking is not None and self._nearness:
             at = np.flatnonzero(~rows.empty[: rows.new])
             with one_blas_thread():

@@ -70,7 +70,7 @@ def read_batch(
         }
         _require_fit(history, seen, found)
         roles = {
-            key: Role.CATEGORY if history.roles[key] in NUMERIC and not column.numeric else history.roles[key]
+            key: Role.CATEGORY if history.roles[key] in NUMERIC and not _has_numbers(seen, column.name) else history.roles[key]
             for key, column in found.items()
         }
         fitted = replace(
@@ -96,6 +96,10 @@ def read_batch(
 
 def needed(history: History) -> list[str]:
     return [name for name, role in history.roles.items() if name in history.values or role == Role.TIME]
+
+
+def _has_numbers(table: Table, name: str) -> bool:
+    return table.columns[name].numeric and not np.isnan(table.numbers(name)).all()
 
 
 def _first_look(source: Source, settings: Settings, history: History, name: str | None) -> Table:
@@ -182,7 +186,7 @@ def _with_blanks(table: Table, history: History, renamed: Mapping[str, str]) -> 
         if own not in columns:
             cells = cells.assign(**{own: np.nan})
             aside = replace(aside, cells=aside.cells.assign(**{own: np.nan}))
-        elif not numeric or columns[own].numeric:
+        elif not numeric or columns[own].role in NUMERIC:
             continue
         columns[own] = Column(
             own, history.roles[key], "as in the baseline", numeric=numeric, missing=len(table)

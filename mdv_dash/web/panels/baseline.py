@@ -140,8 +140,9 @@ def _status(text: str) -> Component:
 
 
 def _holds(about: About) -> str:
+    return f"It has {count(about.rows, 'row')}, and remembers {remembered(about)}."
+
+
+def remembered(about: About) -> str:
     memory = about.memory
-    return (
-        f"It has {count(about.rows, 'row')}, "
-        f"and remembers {count(len(memory.dismissed), 'dismissed finding')} and {count(len(memory.marks), 'marked row')}."
-    )
+    return f"{count(len(memory.dismissed), 'dismissed finding')} and {count(len(memory.marks), 'marked row')}"

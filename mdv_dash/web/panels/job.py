@@ -16,11 +16,13 @@ from mdv_dash.web.wording import on_screen, time_left
 from mdv_dash.workspace.errors import Missing
 from mdv_dash.workspace.jobs import Job, Jobs
 from mdv_dash.workspace.record import Record
+from mdv_dash.workspace.workspace import Workspace
+from mdv_dash.workspace.baselines import About
 
 WAIT_SECONDS = 0.25
 """Each poll waits this long for the job to end, so a result shows the moment it is ready."""
 
-BUTTONS = {"cancel": "Cancel", "again": "Run again", "settings": "Data & settings", "close": "Close"}
+BUTTONS = {"cancel": "Cancel", "alone": "Analyse on its own", "check": "Check against it", "again": "Run again", "settings": "Data & settings", "close": "Close"}
 
 Subject = dict[str, Any]
 
@@ -82,7 +84,9 @@ class Card:
                 touch(f"{self.id}-polled")
             elif id:
                 try:
-                    _conclude(job, workspace.store.record(id))
+                    record = workspace.store.record(id)
+                    if not (subject.get("dropped") and _offer_baseline(workspace, record)):
+                        _conclude(job, record)
                 except Missing:
                     self.hide()
             elif not job or job.error:
@@ -143,6 +147,32 @@ def register(page: Page) -> None:
     def run_again(_: int, subject: Subject) -> None:
         page.workspace.resume(subject["analysis"])
         watch_analysis(subject["analysis"])
+
+    @CARD.pressed(page, "alone")
+    def open_alone(_: int, subject: Subject) -> None:
+        watch_analysis(subject["analysis"])
+
+    @CARD.pressed(page, "check")
+    def check(_: int, subject: Subject) -> None:
+        workspace, id = page.workspace, subject["analysis"]
+        if about := _baseline_for(workspace, workspace.store.record(id)):
+            checked = workspace.check(id, about.id, browser())
+            if not workspace.store.review(id).since("", None)["revision"]:  # Nobody has worked on it.
+                workspace.delete(id, browser())
+            id = checked
+        watch_analysis(id)
+
+
+def _baseline_for(workspace: Workspace, record: Record) -> About | None:
+    return next(iter(workspace.matching(record, browser())), None)
+
+
+def _offer_baseline(workspace: Workspace, record: Record) -> bool:
+    if about := _baseline_for(workspace, record):
+        text = f"It has the columns of your baseline “{about.name}”. Judge its rows against that history?"
+        CARD.show(record.name, text, "alone", "check")
+        touch("job-ended")
+    return bool(about)
 
 
 def _status(job: Job, jobs: Jobs) -> str:
