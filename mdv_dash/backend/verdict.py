@@ -42,4 +42,6 @@ class Verdict:
                 check[found.groups >= 0], group = place, found.groups
         # A long tail alone makes a row remote, so without evidence its score is held under the cutoff.
         held = np.minimum(ranking, cutoff - 1 / np.maximum(ranking - cutoff + 2, 1))
-        return cls(rows, evidence, np.where(check == NONE, held, np.maximum(strongest, ranking)), check, group)
+        return cls(
+            rows, evidence, np.where(check == NONE, held, np.maximum(strongest, ranking)), check, group
+        )

@@ -139,7 +139,11 @@ def sensors() -> pd.DataFrame:
 
     for name, warmth in (("Harbour", 14.0), ("Airfield", 12.5), ("Summit", 8.0)):
         readings = {
-            "Temperature (°C)": warmth + hours / 200 + 4 * day + weather(1.2) + rng.normal(0, 0.2, len(hours)),
+            "Temperature (°C)": warmth
+            + hours / 200
+            + 4 * day
+            + weather(1.2)
+            + rng.normal(0, 0.2, len(hours)),
             "Humidity (%)": 66 - 9 * day + weather(4) + rng.normal(0, 1, len(hours)),
             "Pressure (hPa)": 1013 + weather(3) + rng.normal(0, 0.15, len(hours)),
             "Ozone (ppb)": 40 + 9 * day + weather(4) + rng.normal(0, 1.2, len(hours)),
@@ -159,7 +163,11 @@ def survey() -> pd.DataFrame:
     """An invented staff survey, with the faults of answers that are typed in."""
     rng, n = np.random.default_rng(4), 500
     offices = {"Leeds": "UK", "Bristol": "UK", "Lyon": "France", "Porto": "Portugal", "Lisbon": "Portugal"}
-    office, mood, age = rng.choice(list(offices), n), rng.normal(size=n), rng.triangular(20, 36, 65, n).round()
+    office, mood, age = (
+        rng.choice(list(offices), n),
+        rng.normal(size=n),
+        rng.triangular(20, 36, 65, n).round(),
+    )
     table = pd.DataFrame(
         {
             "Respondent": [f"R{number:03}" for number in range(1, n + 1)],

@@ -139,11 +139,15 @@ class Fitted:
         )
 
     def _analysis(self, table: Table, settings: Settings, rows: Rows) -> Analysis:
-        evidence = {check: self._for_new(rows, check, found) for check, found in self.model.test(rows).items()}
+        evidence = {
+            check: self._for_new(rows, check, found) for check, found in self.model.test(rows).items()
+        }
         return Analysis(table, self.model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
 
     def _for_new(self, rows: Rows, check: Check, found: Evidence) -> Evidence:
-        if isinstance(check, Level):  # The history cannot say which rows should have a level that it never saw.
+        if isinstance(
+            check, Level
+        ):  # The history cannot say which rows should have a level that it never saw.
             known = np.array([len(category.counts) for category in rows.categories])
             found.strength[rows.levels[np.arange(len(rows)), found.subject] >= known[found.subject]] = 0
         if found.ranking is not None and self._nearness:

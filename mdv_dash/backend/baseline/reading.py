@@ -70,7 +70,9 @@ def read_batch(
         }
         _require_fit(history, seen, found)
         roles = {
-            key: Role.CATEGORY if history.roles[key] in NUMERIC and not _has_numbers(seen, column.name) else history.roles[key]
+            key: Role.CATEGORY
+            if history.roles[key] in NUMERIC and not _has_numbers(seen, column.name)
+            else history.roles[key]
             for key, column in found.items()
         }
         fitted = replace(

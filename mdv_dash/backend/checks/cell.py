@@ -55,7 +55,13 @@ def grain(rows: Rows, column: int, at: At) -> Floats | float:
     return rows.quantities[column].curve.grain(rows.values[at, column]) / np.sqrt(12) + 1e-9
 
 
-def fit_tail(rows: Rows, column: int, guess: Guess, used: np.ndarray | slice = slice(None), heavy: float = K("G0", 0.25)) -> Tail:
+def fit_tail(
+    rows: Rows,
+    column: int,
+    guess: Guess,
+    used: np.ndarray | slice = slice(None),
+    heavy: float = K("G0", 0.25),
+) -> Tail:
     """From the guesses for the sample. Rounded values are blurred, or the quantiles would jump."""
     found = misses(rows, column, rows.sample, guess)[used]
     rounding = (

@@ -39,7 +39,11 @@ def evidenced(verdict: Verdict) -> dict[int, Reason]:
     slips = {row: with_slip(found[row], cells, quantities) for row, cells in gross.items()}
     # Among many wild values of one column, a few will fit some slip by chance.
     wild = Counter((cells[0].column, bool(slips[row].correction)) for row, cells in gross.items())
-    return found | {row: slips[row] for row, (cell, *_) in gross.items() if wild[cell.column, False] <= 3 + wild[cell.column, True]}
+    return found | {
+        row: slips[row]
+        for row, (cell, *_) in gross.items()
+        if wild[cell.column, False] <= 3 + wild[cell.column, True]
+    }
 
 
 def _gross(verdict: Verdict, found: dict[int, Reason]) -> dict[int, list[Cell]]:
@@ -57,7 +61,11 @@ def _gross(verdict: Verdict, found: dict[int, Reason]) -> dict[int, list[Cell]]:
             deviates = evidence.cells[:, column]
             apart = stand_apart(deviates) & (np.abs(deviates) > verdict.rows.cutoff + 1.5)
             # One wrong cell spoils what the rest of its row says of another.
-            missed = [(row, place) for row, place in pairs if apart[row] and (check.judges_alone or len(cells[row]) == 1)]
+            missed = [
+                (row, place)
+                for row, place in pairs
+                if apart[row] and (check.judges_alone or len(cells[row]) == 1)
+            ]
             expected = check.cells(verdict.rows, column, np.array(missed)[:, 0]) if missed else []
             for (row, place), cell in zip(missed, expected, strict=True):
                 gross[row] = cells[row]

@@ -13,16 +13,23 @@ from mdv_dash.web.guard import browser
 from mdv_dash.web.page import Key, Page, View, open_analysis, put, touch
 from mdv_dash.web.parts import attributes, button
 from mdv_dash.web.wording import on_screen, time_left
+from mdv_dash.workspace.baselines import About
 from mdv_dash.workspace.errors import Missing
 from mdv_dash.workspace.jobs import Job, Jobs
 from mdv_dash.workspace.record import Record
 from mdv_dash.workspace.workspace import Workspace
-from mdv_dash.workspace.baselines import About
 
 WAIT_SECONDS = 0.25
 """Each poll waits this long for the job to end, so a result shows the moment it is ready."""
 
-BUTTONS = {"cancel": "Cancel", "alone": "Analyse on its own", "check": "Check against it", "again": "Run again", "settings": "Data & settings", "close": "Close"}
+BUTTONS = {
+    "cancel": "Cancel",
+    "alone": "Analyse on its own",
+    "check": "Check against it",
+    "again": "Run again",
+    "settings": "Data & settings",
+    "close": "Close",
+}
 
 Subject = dict[str, Any]
 

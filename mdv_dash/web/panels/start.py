@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import ALL, Input, Output, State, ctx, dcc, html, no_update
+from dash import ALL, Input, Output, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from mdv_dash.backend.wording import count
@@ -26,7 +26,15 @@ def layout(page: Page) -> Component:
     if against := page.workspace.against:
         drop.append(html.Span(f"Each is checked against the baseline “{against.name}”"))
     cards = [
-        button([html.Img(src=page.app.get_asset_url(f"example-{key}.svg"), alt=""), html.Strong(example.title), html.Span(example.blurb)], {"example": key}, "card example")
+        button(
+            [
+                html.Img(src=page.app.get_asset_url(f"example-{key}.svg"), alt=""),
+                html.Strong(example.title),
+                html.Span(example.blurb),
+            ],
+            {"example": key},
+            "card example",
+        )
         for key, example in EXAMPLES.items()
     ]
     main = [
@@ -63,7 +71,9 @@ def register(page: Page) -> None:
             page.workspace.delete(id, browser())
         return _earlier(page)
 
-    @page.app.callback(Output("baselines", "children"), Input("baseline-edit", "data"), prevent_initial_call=True)
+    @page.app.callback(
+        Output("baselines", "children"), Input("baseline-edit", "data"), prevent_initial_call=True
+    )
     def edit_baseline(edit: dict[str, str] | None) -> Any:
         if edit is None:
             return no_update
@@ -81,8 +91,16 @@ def _baselines(page: Page, opened: str = "") -> list[Component]:
             [
                 html.Strong(about.name),
                 _memory(about, about.id == opened),
-                button("Check a file", data_against=about.id, aria_label=f"Check a file against {about.name}"),
-                button("Delete", kind="quiet", data_remove=about.id, data_name=about.name, aria_label=f"Delete the baseline {about.name}"),
+                button(
+                    "Check a file", data_against=about.id, aria_label=f"Check a file against {about.name}"
+                ),
+                button(
+                    "Delete",
+                    kind="quiet",
+                    data_remove=about.id,
+                    data_name=about.name,
+                    aria_label=f"Delete the baseline {about.name}",
+                ),
             ]
         )
         for about in page.workspace.baselines.of(browser())
@@ -93,19 +111,30 @@ def _baselines(page: Page, opened: str = "") -> list[Component]:
 def _memory(about: About, opened: bool) -> Component:
     def entry(text: str, kind: str, key: str | None, verb: str = "Forget") -> html.Div:
         which = {} if key is None else {"data_key": key}
-        forget = button(verb, None, "quiet", data_forget=kind, data_baseline=about.id, aria_label=f"{verb}: {text}", **which)
+        forget = button(
+            verb,
+            None,
+            "quiet",
+            data_forget=kind,
+            data_baseline=about.id,
+            aria_label=f"{verb}: {text}",
+            **which,
+        )
         return html.Div([html.Span(text), forget], className="bar")
 
     rows, marks = count(about.rows, "row"), about.memory.marks
     entries = [entry(f"Dismissed: {brief}", "dismissed", brief) for brief in about.memory.dismissed]
     entries += [
-        entry(f"{id}: {', '.join(filter(None, marks[id][:2]))}", "marks", id) for id in list(marks)[-MARKS_LISTED:]
+        entry(f"{id}: {', '.join(filter(None, marks[id][:2]))}", "marks", id)
+        for id in list(marks)[-MARKS_LISTED:]
     ]
     if len(marks) > 1:
         entries.append(entry(count(len(marks), "marked row"), "marks", None, "Forget all"))
     if not entries:
         return html.Span(rows)
-    return html.Details([html.Summary(f"{rows}; remembers {baseline.remembered(about)}"), html.Div(entries)], open=opened)
+    return html.Details(
+        [html.Summary(f"{rows}; remembers {baseline.remembered(about)}"), html.Div(entries)], open=opened
+    )
 
 
 def _earlier(page: Page) -> list[Component]:
