@@ -61,6 +61,50 @@ _ALL = (
         ),
     ),
     Example(
+        "sensors",
+        "Sensor log",
+        "Hourly readings from three stations, with a spike, a stuck sensor and a step.",
+        "Each reading is judged against its neighbours in time, at its own station. The spike and the stuck "
+        "readings are values that are common at other hours, so no limit on a column would catch them. "
+        "Open Timeline to see each in its series.",
+        "Synthetic: these stations do not exist.",
+        Settings(),
+        (
+            Sight("A spike", 231),
+            Sight("A stuck sensor", 980),
+            Sight("A step", 1764),
+            Sight("A code for missing", 500),
+        ),
+    ),
+    Example(
+        "week",
+        "This week's deliveries",
+        "A new file against eight accepted weeks, after someone changed the export.",
+        "The batch is judged first: prices are now in cents, a third of the waits are blank, and there is a "
+        "new depot. “Then and now”, at the top, draws each change. With the prices put right, one row is "
+        "still odd. The history is drawn in grey.",
+        "Synthetic: these deliveries did not take place.",
+        Settings(),
+        (Sight("Distance × 10", 37), Sight("From the new depot", 3)),
+        is_batch=True,
+    ),
+    Example(
+        "survey",
+        "Staff survey",
+        "Typed-in answers: a misspelt team, codes for no answer, a form entered twice.",
+        "Categories are checked as well as numbers. One team is misspelt, one office is in the wrong "
+        "country, and one form was entered twice. Seven answers of 98 or 99 on a scale of 1 to 5 are codes "
+        "for no answer, and make one finding.",
+        "Synthetic: nobody gave these answers.",
+        Settings(),
+        (
+            Sight("A misspelt team", 120),
+            Sight("Wrong country", 310),
+            Sight("Entered twice", 351),
+            Sight("A code for no answer", 41),
+        ),
+    ),
+    Example(
         "figure1",
         "Three kinds of point",
         "A lone point, a micro-cluster and a large cluster, as in the paper's Fig. 1.",

@@ -1,4 +1,4 @@
-"""The examples' tables, one function per key. Planted rows come last, except in the lab table."""
+"""The examples' tables, one function per key. Rows that a Truth column calls planted come last."""
 
 from importlib.resources import files
 
@@ -128,7 +128,7 @@ def _majority_and_cluster() -> tuple[Floats, Floats]:
 
 
 def sensors() -> pd.DataFrame:
-    """Four weeks of hourly readings at three invented stations, with five faults of instruments."""
+    """Four weeks of hourly readings at three invented stations, with four faults of instruments."""
     rng, hours = np.random.default_rng(3), np.arange(28 * 24)
     times = pd.date_range("2025-05-01", periods=len(hours), freq="h").strftime("%Y-%m-%d %H:%M")
     day, stations = np.sin(2 * np.pi * (hours - 9) / 24), []
@@ -154,9 +154,7 @@ def sensors() -> pd.DataFrame:
     harbour.loc[[500, 501, 502], "Ozone (ppb)"] = -999
     airfield.loc[300:317, "Humidity (%)"] = airfield.loc[300, "Humidity (%)"]
     summit.loc[420:, "Pressure (hPa)"] += 6
-    log = pd.concat(stations, ignore_index=True)
-    log["Ozone (ppb)"] = log["Ozone (ppb)"].clip(upper=54)
-    return log.round(1)
+    return pd.concat(stations, ignore_index=True).round(1)
 
 
 def survey() -> pd.DataFrame:

@@ -11,6 +11,7 @@ from mdv_dash.resources import ASSETS
 from mdv_dash.web import exports, guard, linked, routes, shell, sync
 from mdv_dash.web.page import Page, notify
 from mdv_dash.web.panels import (
+    baseline,
     compare,
     details,
     explorer,
@@ -36,6 +37,7 @@ PARTS = (
     start,
     job,
     header,
+    baseline,
     settings,
     explorer,
     map,

@@ -42,7 +42,9 @@ def install(app: Dash, workspace: Workspace) -> None:
         request.max_content_length = MAX_BYTES
         # The name is only ever shown; the file is stored under the analysis's id.
         name = "".join(filter(str.isprintable, PureWindowsPath(request.args.get("name", "")).name))
-        return {"analysis": workspace.add(name[:LONGEST_NAME] or "table", browser(), request.stream)}
+        against = workspace.baseline(id, browser()) if (id := request.args.get("baseline")) else None
+        name = name[:LONGEST_NAME] or "table"
+        return {"analysis": workspace.add(name, browser(), request.stream, against=against)}
 
     @server.get(f"{root}own/<id>/<key>")
     def own(id: str, key: str) -> ResponseReturnValue:

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Key, Page, View
-from mdv_dash.web.panels import export, review
+from mdv_dash.web.panels import baseline, export, review
 from mdv_dash.web.parts import attributes, button
 from mdv_dash.workspace.record import Record
 
@@ -29,6 +29,7 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
         html.Span(" · ".join(facts), "facts"),
         button("Tour", kind="quiet push", data_tour="0"),
         button("Open a file", kind="quiet", data_choose=""),
+        *baseline.header_items(page, record, analysis),
         button("Data & settings", data_settings=record.id),
         export.menu(page, record.id),
     ]

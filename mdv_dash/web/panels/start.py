@@ -28,7 +28,7 @@ def layout(page: Page) -> Component:
     cards = [
         button(
             [
-                html.Img(src=page.app.get_asset_url(f"example-{key}.svg"), alt=""),
+                html.Img(src=page.app.get_asset_url(f"examples/{key}.svg"), alt=""),
                 html.Strong(example.title),
                 html.Span(example.blurb),
             ],
