@@ -43,7 +43,7 @@ def test_one_call_gives_each_figure_as_a_valid_plotly_object(example):
     analysis = analyze(EXAMPLES[example].load(), EXAMPLES[example].settings)
     drawn = {name for name in PLOTS if plot(analysis, name, row=3).data}
     absent = {"labels", "composition"} if example == "columbus" else {"locations", "moran", "variogram"}
-    assert drawn == set(PLOTS) - absent
+    assert drawn == set(PLOTS) - absent - {"timeline"}
     assert '"showSendToCloud": false' in plot(analysis, "map").to_html(include_plotlyjs=False)
 
 

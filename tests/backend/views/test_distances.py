@@ -75,7 +75,7 @@ def test_the_separation_is_that_of_the_two_fits_in_the_users_units():
 def test_a_group_that_shares_one_value_is_still_measured_in_that_column():
     X = normal(500, 3)
     X[:20] = X[:20] * 0.2
-    X[:20, 1] = -999
+    X[:20, 1] = 61.7
     view = distances.versus(analyze(X), 0)
     assert (view.to_group[20:] > view.group_cutoff).all()
     assert view.separation > 0.9

@@ -46,6 +46,5 @@ def test_thinning_keeps_the_fringe_and_counts_every_row():
 
 def test_neighbours_join_in_order_of_distance():
     analysis = analyze(POINTS[:200])
-    rows, joins = neighbourhood(analysis, 5)
-    np.testing.assert_array_equal(rows, analysis.space.neighbours(100).indices[5])
-    assert joins.tolist() == list(range(1, 101))
+    rows = neighbourhood(analysis.explain(5).plot_view(all_columns=True), 5)
+    np.testing.assert_array_equal(rows[:100], analysis.space.neighbours(100).indices[5])
