@@ -146,7 +146,7 @@ class Rows:
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
-        names = [column.name for column in (*self.quantities, *self.categories)]
+        names = [quantity.name for quantity in self.quantities] + [c.name for c in self.categories]
         return *names, *([self.timing.name] * (3 if self.timing.is_date else 1) if self.timing else [])
 
     def features(self, at: At) -> Floats:
@@ -162,9 +162,20 @@ class Rows:
                 features[:, last + 1], features[:, last + 2] = days % 365.2425, days % 7
         return features
 
+    def column(self, name: str) -> Floats:
+        """Any of `feature_names` as numbers, with NaN for a blank."""
+        place = self.feature_names.index(name)
+        if place < len(self.quantities):
+            return self.values[:, place]
+        if (place := place - len(self.quantities)) < len(self.categories):
+            return np.where(self.levels[:, place] < 0, np.nan, self.levels[:, place])
+        assert self.time is not None
+        return self.time
+
     def grouped(self, categories: tuple[int, ...], at: At = slice(None)) -> Ints:
         """One number for each combination of levels, the same in any table; -1 if a level is blank or new."""
-        groups, known = np.zeros(len(self.seats[at]), np.int64), True
+        groups = np.zeros(len(self.seats[at]), np.int64)
+        known = np.ones(len(groups), bool)
         for place in categories:
             levels, count = self.levels[at, place], len(self.categories[place].counts)
             groups = groups * count + levels
