@@ -4,6 +4,8 @@
   const PLAY_SECONDS = 6;
   const plot = (id) => document.querySelector(`#${id} .js-plotly-plot`);
   const scales = () => plot("scale-plot")?.data[0]?.x ?? [];
+  // A label stands on the side with more room.
+  const beside = (axis, value) => (axis.d2p(value) > axis._length / 2 ? [-7, "end"] : [7, "start"]);
   let rings = {};
   let neighbourhood = {};
   let asked = "";
@@ -33,13 +35,17 @@
         const [at, ...limits] = rings[id].whisker;
         const [low, expected, high] = limits.map((value) => Math.min(Math.max(y.d2p(value), 0), y._length) + y._offset);
         const a = x.d2p(at);
-        if (a >= 0 && a <= x._length) shapes.push(`<path class="whisker" d="M${a + x._offset} ${low}V${high}M${a + x._offset - 4} ${expected}h8"/>`);
+        const [shift, anchor] = beside(x, at);
+        if (a >= 0 && a <= x._length) {
+          shapes.push(`<path class="whisker" d="M${a + x._offset} ${low}V${high}M${a + x._offset - 4} ${expected}h8"/>`);
+          if (low !== high) shapes.push(`<text class="expected" x="${a + x._offset + shift}" y="${expected + 3}" text-anchor="${anchor}">expected</text>`);
+        }
       }
       for (const [a, b] of pixels(rings[id].ring)) shapes.push(`<circle class="ring" cx="${a}" cy="${b}" r="10"/>`);
     }
     if (id === "scale-plot" && scale) {
       const at = x.d2p(scale) + x._offset;
-      const [shift, anchor] = x.d2p(scale) > x._length / 2 ? [-6, "end"] : [6, "start"];
+      const [shift, anchor] = beside(x, scale);
       shapes.push(`<path class="cursor" d="M${at} ${y._offset}v${y._length}"/>`);
       if (!gd._hoverdata) shapes.push(`<text x="${at + shift}" y="${y._offset + 12}" text-anchor="${anchor}">${scale.toLocaleString()} neighbours</text>`);
     }

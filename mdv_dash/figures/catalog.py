@@ -10,6 +10,7 @@ from mdv_dash.backend.views import compare, distances, planes, spatial, timeline
 from mdv_dash.backend.views.cloud import Cloud, cloud
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.backend.views.plane import Box, Plane
+from mdv_dash.backend.wording import count
 from mdv_dash.figures.columns import draw_columns
 from mdv_dash.figures.compare import draw_agreement, draw_composition, draw_label_curves
 from mdv_dash.figures.mahalanobis import draw_mahalanobis
@@ -63,20 +64,21 @@ def _map(focus: Focus, points: Cloud, row: int | None) -> Figure:
 def _map_caption(focus: Focus) -> str:
     if not (reason := planes.reason_on_map(focus)):
         return ""
-    (row, view), total = reason, len(focus.analysis.space)
-    whose = "" if row == focus.row else f"Still the view of {focus.analysis.table.row_names([row])[0]}: "
-    part = f" ({len(view.rows):,} of {total:,} rows)" if len(view.rows) < total else ""
-    return f"{whose}{view.title}{part}"
+    (row, view), analysis, plane = reason, focus.analysis, planes.map_plane(focus)
+    whose = "" if row == focus.row else f"Still the view of {analysis.table.row_names([row])[0]}: "
+    series = timeline.where(analysis.space.rows, row) if plane.is_series else ""
+    part = f"{'a sample of ' if view.is_sample else ''}{count(len(plane), 'row')}{series}"
+    return f"{whose}{view.title} · {part}" if len(plane) < len(analysis.space) else f"{whose}{view.title}"
 
 
 def view_in_words(focus: Focus) -> str:
     """What the three plots are drawn in."""
     try:
         view = focus.view
-    except NotApplicable:
-        return "The map shows the reason." if focus.why.is_outlier else "No distances to show"
+    except NotApplicable as reason:
+        return str(reason)
     if view is not focus.why.map_view(focus.all_columns):
-        return "The reason is no distance: see the map. In view here: all columns"
+        return "Only the map can show this reason. These plots show all columns."
     return f"In view: {view.title}"
 
 

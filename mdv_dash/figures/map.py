@@ -21,7 +21,7 @@ def draw_map(cloud: Cloud, row: int | None, ellipses: dict[str, Floats]) -> Figu
         # One is named at its highest point in view and the other at its lowest, so the names never meet.
         left, right, bottom, top = cloud.box
         inner = (np.abs(x - (left + right) / 2) < 0.42 * (right - left)) & (
-            np.abs(y - (bottom + top) / 2) < 0.47 * (top - bottom)
+            np.abs(y - (bottom + top) / 2) < 0.4 * (top - bottom)
         )
         if inner.any():
             at = end(y[inner])

@@ -10,6 +10,7 @@ from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 from mdv_dash.figures.ticks import draw_axis
 
+TOP_LEFT = theme.LEGEND | {"xref": "container", "yref": "container", "yanchor": "top"}
 QUIET = {"hoverinfo": "skip", "showlegend": False}
 
 
@@ -30,7 +31,7 @@ def draw_cloud(cloud: Cloud, row: int | None, *, small: bool = False, **layout: 
         showlegend=not small,
         clickanywhere=True,
         meta={"plane": plane.key},
-        **layout,
+        **{"legend": TOP_LEFT} | layout,
     )
 
 
@@ -69,31 +70,34 @@ def points(x: Any, y: Any, name: str, marker: dict[str, Any], **more: Any) -> di
 
 
 def _guides(cloud: Cloud) -> list[dict[str, Any]]:
-    data, band = [], cloud.plane.band
-    for number, (x, low, expected, high) in enumerate(guides.band_outlines(cloud.plane, cloud.box)):
-        assert band is not None
-        named = {"hoverinfo": "skip", "showlegend": not number, "legendrank": 2000}
+    data, plane = [], cloud.plane
+    for number, (x, low, expected, high) in enumerate(guides.band_outlines(plane, cloud.box)):
+        assert plane.band is not None
+        named = {"hoverinfo": "skip", "showlegend": not number, "legendrank": 2000, "legendgroup": "band"}
         if (low == high).all():
-            data.append(theme.line(x.tolist(), low.tolist(), "limit", theme.BLUE, 1.5, "dash", **named))
+            data.append(theme.line(x.tolist(), low.tolist(), plane.band.middle, theme.BLUE, 1.2, **named))
             continue
         around = np.r_[x, x[::-1]].tolist(), np.r_[low, high[::-1]].tolist()
-        fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.14), "legendgroup": "band"}
+        fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.14)}
         data += [
-            theme.line(*around, band.name, theme.BLUE, 0, **named, **fill),
+            theme.line(*around, plane.band.name, theme.BLUE, 0, **named, **fill),
             theme.line(x.tolist(), expected.tolist(), "expected", theme.faint(theme.BLUE, 0.5), 1, **QUIET),
         ]
-    if len(joined := guides.threads(cloud.plane, cloud.box)):
-        x, y = np.where(np.isnan(joined), None, joined).T.tolist()  # type: ignore[call-overload]
-        data.append(theme.line(x, y, "series", theme.faint(theme.GREY, 0.55), 1, **QUIET))
+    if len(joined := guides.thread(plane, cloud.box)):
+        x, y = joined.T
+        data.append(theme.line(x.tolist(), y.tolist(), "series", theme.faint(theme.GREY, 0.55), 1, **QUIET))
     return data
 
 
 def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
     colour, symbol = theme.MARKERS[layer.name]
+    if colour == theme.GREY and cloud.layers[0].name == HISTORY:
+        colour = theme.NEW  # Grey is the history's.
     quiet = symbol.startswith("circle")
     size = (4 if small or len(layer.rows) > 1000 else 5.5) if quiet else (7 if small else 9)
     x, y = cloud.plane.positions(layer.rows).T
-    name = f"{layer.name} ({layer.count:,})"
+    # The view of a reason holds only some rows, and its counts would contradict the summary's.
+    name = f"{layer.name} ({layer.count:,})" if cloud.plane.alike is None else layer.name
     if layer.name == HISTORY:
         return points(x, y, name, {"color": theme.faint(colour, 0.45), "size": 3.5}, hoverinfo="skip")
     return points(

@@ -19,7 +19,7 @@ GREY, BLUE, ORANGE, RED, GREEN, PINK, SKY = (
 )  # fmt: skip
 SERIES = (BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, INK)
 
-VIOLET, PALE = "#8468dd", "#aeb6c0"
+VIOLET, PALE, NEW = "#8468dd", "#aeb6c0", "#3d8fb8"
 
 # The colour tells the family of a reason, and the shape alone tells the kind.
 MARKERS = {
@@ -54,7 +54,14 @@ MARKERS |= {kind: (RED, "hexagram") for kind in KINDS if kind not in MARKERS}
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal", "itemwidth": 30}
+LEGEND = {
+    "orientation": "h",
+    "x": 0,
+    "y": 1,
+    "yanchor": "bottom",
+    "traceorder": "normal",
+    "font": {"size": 10},
+}
 
 CONFIG = {
     "showSendToCloud": False,  # That button uploads the data.

@@ -13,7 +13,7 @@ from mdv_dash.figures.theme import Figure
 LINEAR_DECADES = 2
 """A linear axis is used while V stays within this many powers of ten of the largest μ + 3σ."""
 
-CROWDED = 0.42
+CROWDED = 0.5
 """Two labels nearer than this share of the width are joined into one."""
 
 
@@ -27,9 +27,7 @@ def draw_volume(reading: ScaleReading) -> Figure:
     )
     wide = k[-1] > 100 * k[0]
     linear = not wide and _fits_linear(np.r_[v, band, np.median(limit)], band)
-    floor, axis = (
-        (-np.inf, theme.axis("Volume", rangemode="tozero")) if linear else _powers(v, mu, sigma, limit)
-    )
+    floor, axis = (-np.inf, _linear(v, band, limit)) if linear else _powers(v, mu, sigma, limit)
 
     def height(logs: Floats) -> list[float]:
         return (10**logs if linear else np.maximum(logs, floor)).tolist()
@@ -80,6 +78,12 @@ def _fits_linear(shown: Floats, band: Floats) -> bool:
     return bool(abs(shown.max()) < 12 and shown.max() - np.median(usual) <= LINEAR_DECADES)
 
 
+def _linear(v: Floats, band: Floats, limit: Floats) -> dict[str, Any]:
+    """At a few small scales the line may soar. It then leaves the plot, and does not flatten V."""
+    top = max(v.max(), band.max(), np.sort(limit)[int(0.75 * len(limit))])
+    return theme.axis("Volume", range=[0, 1.08 * 10**top or 1])
+
+
 def _powers(*curves: Floats) -> tuple[float, dict[str, Any]]:
     """Logarithms drawn as they are, because volumes may pass the range of a float; and where 0 is drawn."""
     logs = np.concatenate(curves)
@@ -95,7 +99,7 @@ def _powers(*curves: Floats) -> tuple[float, dict[str, Any]]:
 def _landmarks(reading: ScaleReading, wide: bool) -> dict[str, Any]:
     """Lines at the jump and the peak, named above the plot."""
     k = reading.profile["k"].to_numpy()
-    marks = [(reading.peak_k, f"peak at k = {reading.peak_k:,}")]
+    marks = [(reading.peak_k, f"score peaks at k = {reading.peak_k:,}")]
     if reading.jump_k is not None and k[0] < reading.jump_k <= k[-1]:
         marks = sorted([*marks, (reading.jump_k, f"jump at k = {reading.jump_k:,}")])
     lines = [theme.rule("x", scale) for scale, _ in marks]
@@ -106,7 +110,7 @@ def _landmarks(reading: ScaleReading, wide: bool) -> dict[str, Any]:
         places, texts = places[:1], [" · ".join(texts)]
     above = {"xref": "paper", "yref": "paper", "yanchor": "bottom", "font": {"size": 11, "color": theme.INK}}
     labels = [
-        theme.label(text, place, 1, xanchor="left" if place < 0.15 else "center", **above)
+        theme.label(text, place, 1, xanchor="left" if place < 0.2 else "center", **above)
         for place, text in zip(places, texts, strict=True)
     ]
     return {"shapes": lines, "annotations": labels}

@@ -73,11 +73,12 @@ def register(page: Page) -> None:
                 plane = SCATTERS[graph_id(name)](focus)
             except NotApplicable:
                 continue
+            company = _company(focus, name)
             rings[graph_id(name)] = {
                 "plane": plane.key,
                 "ring": [] if name in SMALL else plane.positions([focus.row]).tolist(),
                 "whisker": plane.whisker(focus.row),
-                "company": evenly(plane.positions(_company(focus, name)), MEMBERS_MARKED).tolist(),
+                "company": evenly(plane.positions(company[company != focus.row]), MEMBERS_MARKED).tolist(),
             }
         return rings
 

@@ -53,10 +53,17 @@ def plot_section(
     return html.Section([heading, graph(name, figure), caption], className=f"plot plot-{name}")
 
 
-def choice(id: Any, title: str, options: Options, value: str | None, *, quiet: bool = False) -> html.Label:
-    """The browser's own list, with its choice in the `CHOSEN` property. Dash's fails screen readers."""
+def choice(
+    id: Any, title: str, options: Options, value: str | None, *, quiet: bool = False, unset: str = ""
+) -> html.Label:
+    """The browser's own list, with its choice in the `CHOSEN` property. Dash's fails screen readers.
+
+    `unset` is shown while none of the options is in force.
+    """
     titles = options if isinstance(options, Mapping) else {name: name for name in options}
     listed = [html.Option(text, value=key) for key, text in titles.items()]
+    if unset:
+        listed.append(html.Option(unset, value="", hidden=True, disabled=True))
     return field(title, html.Select(listed, id, **attributes(data_value=value or "")), quiet=quiet)
 
 

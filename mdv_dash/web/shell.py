@@ -86,7 +86,7 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
         Key.AGAINST: "mdv",
     }
     left = [intro.layout(record, analysis), explorer.layout(analysis, tab), ranking.layout(record, analysis)]
-    right = [*row.layout(analysis), details.layout()]
+    right = [*row.layout(analysis), *details.layout()]
     standing = sync.standing(page.workspace, record, sheet_of(analysis))
     return html.Div(
         [

@@ -159,16 +159,12 @@ class Bound(Check):
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
         rule = self.rules[subject]
-        y, room = quantity_coordinate(rows, rule.column, at), rule.room(rows, at)
-        x = (
-            companion(rows, rule.column, at)
-            if rule.other is None
-            else quantity_coordinate(rows, rule.other, at)
-        )
-        limit = np.full(len(at), rule.limit) if rule.other is None else x.values
-        title = f"{y.title}: how far {'below' if rule.side > 0 else 'above'} {rows.quantities[rule.column].say(rule.limit) if rule.other is None else x.title}"
-        # All rows that keep the rule are as good as each other.
-        beyond = np.where(
-            room < 0, 1 - room / -np.nanmin(room), np.tanh(room / np.nanmax(np.abs(room))) * -0.1
-        )
-        return Picture(title, {title: beyond}, x, y, (limit, limit, limit))
+        y = quantity_coordinate(rows, rule.column, at)
+        if rule.other is None:
+            x, limit = companion(rows, rule.column, at), np.full(len(at), rule.limit)
+            named = rows.quantities[rule.column].say(rule.limit)
+        else:
+            x = quantity_coordinate(rows, rule.other, at)
+            limit, named = x.values, x.title
+        title = f"{y.title}: how far {'below' if rule.side > 0 else 'above'} {named}"
+        return Picture(title, {title: np.maximum(-rule.room(rows, at), 0)}, x, y, (limit, limit, limit))

@@ -109,22 +109,19 @@ class Room(Check):
         ]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        """In the few columns that hold most of its way to the other rows, if a few do."""
-        (offset,) = offsets_from(
-            rows, np.array([row]), evenly(rows.sample[~rows.empty[rows.sample]], CROWD), len(at) // 4
-        )
-        order = np.argsort(-np.abs(offset), kind="stable")
-        held = np.cumsum(offset[order] ** 2) / np.sum(offset**2)
-        shown = order[: max(np.searchsorted(held, 0.8) + 1, 2)] if held[:3][-1] > 0.8 else order
-        names = [rows.quantities[column].name for column in shown]
-        x = quantity_coordinate(rows, shown[1], at) if len(shown) > 1 else companion(rows, 0, at)
-        points = dict(zip(names, rows.points[at][:, shown].T, strict=True))
-        return Picture(
-            listed(names) if len(names) <= 3 else "all columns",
-            points,
-            x,
-            quantity_coordinate(rows, shown[0], at),
-        )
+        """In the two or three columns that set it apart, if so few do."""
+        crowd = evenly(rows.sample[~rows.empty[rows.sample]], CROWD)
+        (offset,) = offsets_from(rows, np.array([row]), crowd, len(crowd) // 4)
+        order, points = np.argsort(-np.abs(offset), kind="stable"), rows.points[at]
+        for shown in (order[:2], order[:3]):
+            near = island(points[:, shown], rows.points[row, shown], len(at) // 4, rows.steps[shown])
+            is_apart = near.clearness > 1 and row in at[near.rows]
+            if is_apart or np.sum(offset[shown] ** 2) > 0.8 * np.sum(offset**2):
+                y, *others = (quantity_coordinate(rows, column, at) for column in shown)
+                names = [side.title for side in (y, *others)]
+                coordinates = dict(zip(names, points[:, shown].T, strict=True))
+                return Picture(listed(names), coordinates, others[0] if others else companion(rows, 0, at), y)
+        return Picture("all columns", dict(zip(rows.feature_names, points.T, strict=False)))
 
 
 def _group_reasons(rows: Rows, members: Ints) -> dict[int, Reason]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.checks.check import Check, Coordinate, Evidence, Picture, Reason, category_coordinate
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import blur
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import count, quoted
 
@@ -151,13 +151,8 @@ class Spelling(Check):
         return np.flatnonzero((np.abs(levels - (own if meant == STRAY else meant)) <= 6) | (levels == own))
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        sharing = np.r_[_counts(rows, subject), 0][rows.levels[at, subject]] * (
-            1 + 0.1 * blur(at * (3 * at + 1))
-        )
+        """Each spelling is a bar that is made of its rows."""
+        levels = pd.Series(rows.levels[:, subject])
+        x = Coordinate("Rows with this spelling", levels.groupby(levels).cumcount().to_numpy()[at] + 1.0)
         y = category_coordinate(rows, subject, at)
-        return Picture(
-            f"{y.title}: how many rows have each spelling",
-            {},
-            Coordinate("Rows with this spelling", sharing),
-            y,
-        )
+        return Picture(f"{y.title}: how many rows have each spelling", {}, x, y)

@@ -120,9 +120,9 @@ class Step(Check):
         return rows.stretch(row, subject, 300)
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        order, _, moves, lasting = _shifts(rows, subject)
+        order, _, moves, _ = _shifts(rows, subject)
         shift = np.zeros(len(rows))
-        shift[order] = np.where(np.abs(lasting) > 0, lasting, np.nan_to_num(moves) * 0.1)
+        shift[order] = np.nan_to_num(moves)
         stepped, _, before = self._steps(rows, subject) or (at, at, at)
         shift[stepped] = rows.z[stepped, subject] - rows.z[before, subject]
         title = f"{rows.quantities[subject].name}, against its level just before"

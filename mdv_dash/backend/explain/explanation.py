@@ -14,11 +14,14 @@ from mdv_dash.backend.explain.scales import ScaleReading, read_scales
 from mdv_dash.backend.explain.view import View, view_of
 from mdv_dash.backend.judgement import Judgement
 from mdv_dash.backend.memo import remembered
+from mdv_dash.backend.settings import Role
 from mdv_dash.backend.space import Space
+from mdv_dash.backend.tables.table import as_text
 from mdv_dash.backend.wording import number
 
 NEAREST = 5
 FEWEST_IN_VIEW = 8
+LONGEST_WORD = 40
 
 
 class Explanation:
@@ -33,7 +36,7 @@ class Explanation:
         self.columns = self._reason.columns
         """The columns of the reason, most responsible first."""
         self.correction = self._reason.correction
-        """What the cells probably should be, by column; `None` is a blank. Empty if there is no suggestion."""
+        """What the cells probably should be, by column; `None` is a blank. Empty without a suggestion."""
         self.members = members
         """The rows of its small group or separate population; none if it has neither."""
         self.group_size = len(members) if judged.group_of[row] >= 0 else 1
@@ -42,23 +45,26 @@ class Explanation:
     @cached_property
     def record(self) -> str:
         """What the row is a record of, such as "San Marcos, September 2010"; empty if nothing says."""
-        rows = self._judged.rows
-        key = (rows.timing and rows.timing.key) or ()
-        levels = {c: rows.level(self.row, c) for c in key or range(len(rows.categories))}
-        # A bare code says something only where it names the row's series.
-        words = [
-            level if is_word else f"{rows.categories[c].name} {level}"
-            for c, level in levels.items()
-            if (is_word := len(level) > 3 and any(map(str.isalpha, level))) or (key and level)
-        ]
-        when = (
-            [] if rows.time is None or np.isnan(rows.time[self.row]) else [rows.say_time(rows.time[self.row])]
-        )
-        return ", ".join([*(word[:40] for word in words[:2]), *when])
+        rows, words = self._judged.rows, self._names()
+        if rows.time is not None and not np.isnan(rows.time[self.row]):
+            return ", ".join([*words, rows.say_time(rows.time[self.row])])
+        return ", ".join(words)
+
+    def _names(self) -> list[str]:
+        """Those of its series; else its labels, and its levels in the categories that have the most."""
+        rows, table = self._judged.rows, self._judged.table
+        if key := rows.timing and rows.timing.key:
+            levels = {rows.categories[c].name: rows.level(self.row, c) for c in key}
+            # A bare code says something only with its column's name.
+            return [text if _is_word(text) else f"{name} {text}" for name, text in levels.items() if text]
+        finest = sorted(range(len(rows.categories)), key=lambda c: -len(rows.categories[c].levels))
+        texts = [as_text(table.cells[name].iloc[self.row]) for name in table.named(Role.LABEL)]
+        texts += [rows.level(self.row, c) for c in finest if len(rows.categories[c].levels) > 2]
+        return [text for text in texts if _is_word(text)][:2]
 
     @cached_property
     def cells(self) -> list[Cell]:
-        """The cells that the sentence blames, against what it expects; then the others, against their columns."""
+        """The blamed cells, against what the sentence expects; then the others, against their columns."""
         rows, own = self._judged.rows, self._reason.cells
         order = np.argsort(-np.nan_to_num(np.abs(rows.z[self.row]), nan=-1), kind="stable").tolist()
         order.sort(key=lambda column: rows.quantities[column].name not in self.columns)
@@ -78,15 +84,14 @@ class Explanation:
 
     @cached_property
     def nearest(self) -> Ints:
-        """The ordinary rows of the table that are most like this one."""
-        space, count = self._space, len(self._judged.table)
+        """The ordinary rows that are most like this one. Those from `len(table)` on are of the history."""
+        space = self._space
         if space.rows.empty[self.row]:
             return np.empty(0, int)
-        squared = cdist(
-            space.points[[self.row]], space.points[:count], "sqeuclidean", w=~space.blank[self.row]
-        )[0]
-        squared[self._judged.is_outlier | space.rows.empty[:count]] = squared[self.row] = np.inf
-        found = np.argpartition(squared, min(NEAREST, count - 1))[:NEAREST]
+        squared = cdist(space.points[[self.row]], space.points, "sqeuclidean", w=~space.blank[self.row])[0]
+        squared[space.rows.empty] = squared[np.flatnonzero(self._judged.is_outlier)] = np.inf
+        squared[self.row] = np.inf
+        found = np.argpartition(squared, min(NEAREST, len(space) - 1))[:NEAREST]
         found = found[np.lexsort((found, squared[found]))]
         return found[np.isfinite(squared[found])]
 
@@ -138,3 +143,7 @@ class Explanation:
         ]
         table = cells.to_html(index=False, float_format=number, na_rep="blank")
         return f"<p><b>{escape(self.name)} · {self.kind}</b><br>{escape(self.text)}</p>{table}"
+
+
+def _is_word(text: str) -> bool:
+    return 3 < len(text) <= LONGEST_WORD and any(map(str.isalpha, text))

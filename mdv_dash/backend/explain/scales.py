@@ -9,7 +9,7 @@ import pandas as pd
 from cachetools import LRUCache, cached
 
 from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.explain.view import View, digest, higher_than
+from mdv_dash.backend.explain.view import MEASURED, View, digest, higher_than
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF, MDVFit
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Settings
@@ -45,28 +45,32 @@ def read_scales(space: Space, view: View, row: int, group_size: int) -> ScaleRea
     line = max(float(np.quantile(others, STAY_UNDER, method="higher")), PAPER_CUTOFF)
     k = profile["k"].to_numpy()
     peak, jump = int(k[profile["z"].argmax()]), 2 * group_size if k[0] < 2 * group_size <= k[-1] else None
-    height = f"higher than {higher_than(score, others)} ordinary rows in this view"
     if score > line:
-        caption = f"V passes the line, most clearly at k = {peak:,}: {height}."
-        caption += " It lies where the rows thin out, which alone flags no row." if ordinary[place] else ""
-    elif ordinary[place]:
-        caption = "V stays under the line: " + (
-            "it rises above the band, as many rows do."
-            if score > PAPER_CUTOFF
-            else "this row has as much company as its neighbours."
-        )
-    elif view.alike is not None:
-        caption = f"V stays under the line, though {height}. The map shows the reason better."
+        is_sample = view.is_sample or len(view.rows) > MEASURED
+        share = higher_than(score, others, is_sample)
+        caption = f"V passes the line, most clearly at k = {peak:,}: higher than {share} ordinary rows here."
+        if ordinary[place]:
+            caption += " The rows thin out around it, which alone flags no row."
     else:
-        caption = "V stays under the line: its reason does not show in all columns taken together."
+        caption = f"V stays under the line: {_why_under(view, ordinary[place], score, group_size)}."
     if jump:
-        caption = (
-            f"V jumps at k = {jump:,}, on reaching beyond its group's {group_size:,} rows here. {caption}"
-        )
+        caption = f"V jumps at k = {jump:,}, on reaching beyond its group of {group_size:,}. {caption}"
     elif group_size > 1:
         when = "before the plot begins" if 2 * group_size <= k[0] else "after the plot ends"
         caption += f" Its group's jump, at k = {2 * group_size:,}, comes {when}."
     return ScaleReading(profile, peak, jump, line, float(np.mean(others < score)), caption)
+
+
+def _why_under(view: View, is_ordinary: bool, score: float, group_size: int) -> str:
+    if is_ordinary and score > PAPER_CUTOFF:
+        return "it rises above the band, as many rows do"
+    if is_ordinary:
+        return "this row has as much company as its neighbours"
+    if view.alike is None:
+        return "its reason does not show in all columns taken together"
+    if group_size > 1 or view.alike.mean() > 1 - STAY_UNDER:
+        return "the rows flagged with it keep it company, and raise μ"
+    return "some ordinary rows have as much room. The map shows the reason"
 
 
 @remembered

@@ -38,6 +38,8 @@ class View:
     ordinary: Bools
     alike: Bools | None
     """The rows flagged for the reason that the view shows. `None` in the view of all columns."""
+    is_sample: bool
+    """Whether `rows` are only some of those that the row was compared with."""
 
     @property
     def title(self) -> str:
@@ -45,7 +47,7 @@ class View:
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """The coordinates of the `measured` rows, indexed by position. No columns if the reason is not numeric."""
+        """The coordinates of the `measured` rows, by position. None of them if the reason is not numeric."""
         return pd.DataFrame(
             {name: values[self.measured] for name, values in self.picture.points.items()},
             self.rows[self.measured],
@@ -58,8 +60,7 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     flagged = np.zeros(len(rows), bool)
     flagged[: len(judged.table)] = judged.is_outlier
     peers = found[0].peers(rows, row, found[1]) if found else None
-    among = rows.sample if peers is None else peers
-    among = np.r_[among, np.arange(rows.new)] if peers is None else among
+    among = np.r_[rows.sample, np.arange(rows.new)] if peers is None else peers
     members = judged.members(row)
     # A group counts in full, so that its jump is at twice its size, unless that would fill the view.
     own = members if len(among) <= MEASURED else evenly(members, MEASURED // 16)
@@ -70,6 +71,7 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     same = _flagged_alike(judged, row, marked) if found else marked[:0]
     shown = [fair, evenly(among, DRAWN), evenly(marked, FLAGGED), evenly(same, FLAGGED), [row]]
     at = np.unique(np.concatenate(shown))
+    is_sample = len(at) < (len(rows) if peers is None else len(peers))
     if found:
         picture = found[0].picture(rows, row, found[1], at)
     else:
@@ -81,7 +83,7 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     measured = sampled | (known & (at == row))
     sides = [side.values for side in (picture.x, picture.y) if side]
     key = f"view {digest(at, measured, alike, total, *sides)}"
-    return View(key, at, picture, measured, sampled, ~flagged[at], alike if found else None)
+    return View(key, at, picture, measured, sampled, ~flagged[at], alike if found else None, is_sample)
 
 
 def digest(*arrays: NDArray[Any]) -> str:
@@ -89,10 +91,12 @@ def digest(*arrays: NDArray[Any]) -> str:
     return hashlib.sha1(b"".join(array.tobytes() for array in arrays), usedforsecurity=False).hexdigest()[:16]
 
 
-def higher_than(value: float, others: Floats) -> str:
-    """As in "higher than 99.8% of ordinary rows", or "all 640". It is never rounded up."""
-    share = float(np.mean(others < value)) if len(others) else 1
-    return f"all {len(others):,}" if share == 1 else f"{np.floor(1000 * share) / 10:g}% of"
+def higher_than(value: float, others: Floats, is_sample: bool) -> str:
+    """As in "higher than 99.8% of ordinary rows". It is never rounded up, nor is a sample said to be all."""
+    lower = int(np.count_nonzero(others < value))
+    if lower == len(others) and not is_sample:
+        return "all"
+    return f"{1000 * lower // (len(others) + is_sample) / 10:g}% of"
 
 
 def _flagged_alike(judged: Judgement, row: int, flagged: Ints) -> Ints:

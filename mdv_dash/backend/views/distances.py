@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.explain.view import View, digest, higher_than, view_of
+from mdv_dash.backend.prepare.spread import centre_and_spread
 from mdv_dash.backend.robust import RobustFit, cutoffs, robust_fit
 from mdv_dash.backend.robust.second_fit import SecondFit
 from mdv_dash.backend.settings import ESTIMATORS
@@ -20,6 +20,8 @@ DISAGREE = 1.25
 """A row that only just passes one cutoff, and only just misses the other, is not masked."""
 TOUCHING = 0.1
 """A separation index within this of zero reads as touching."""
+COLLAPSED, NOISE = 4, 0.25
+"""Where ordinary rows pass a fit's own cutoff so many times over, it is made again with this much noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,10 @@ class Mahalanobis:
     sampled: Bools
     """The rows that the fits are made from."""
     ordinary: Bools
+    """Not flagged, and of no separate population."""
+    unusual: Bools
+    """In the view of a reason, the rows flagged for it; else all that are not `ordinary`."""
+    is_sample: bool
     classical: Floats
     robust: Floats
     classical_cutoff: float
@@ -38,7 +44,7 @@ class Mahalanobis:
     def masked(self) -> Bools:
         """Unusual rows beyond the robust cutoff alone: they pulled the classical fit towards themselves."""
         alone = (self.robust > self.robust_cutoff) & (self.classical <= self.classical_cutoff)
-        return alone & ~self.ordinary & (self.robust > DISAGREE * self.classical)
+        return alone & self.unusual & (self.robust > DISAGREE * self.classical)
 
     @property
     def swamped(self) -> Bools:
@@ -49,8 +55,8 @@ class Mahalanobis:
     def reading(self, row: int) -> str:
         place = int(self.rows.searchsorted(row))
         far, others = self.robust[place] > self.robust_cutoff, self.ordinary & (self.rows != row)
-        share = higher_than(self.robust[place], self.robust[others])
-        text = f"{'Beyond' if far else 'Within'} the robust line, farther out than {share} ordinary rows."
+        share = higher_than(self.robust[place], self.robust[others], self.is_sample)
+        text = f"{'Beyond' if far else 'Within'} the robust cutoff, farther out than {share} ordinary rows."
         if self.masked[place]:
             return f"{text} The classical fit masks it."
         if self.swamped[place]:
@@ -80,18 +86,21 @@ class Versus:
 def mahalanobis(analysis: Analysis, view: View | None = None) -> Mahalanobis:
     """In the view of all columns, unless another is given."""
     seen = view or _all_columns(analysis, int(analysis.space.rows.empty.argmin()))
+    method = analysis.settings.estimator
 
     def make() -> Mahalanobis:
-        points = _coordinates(seen)
+        points = np.column_stack(list(seen.picture.points.values()))
         known = np.isfinite(points).all(axis=1)
-        points, sampled, ordinary = points[known], seen.sampled[known], seen.ordinary[known]
-        (_, classical, classical_cutoff), (_, robust, robust_cutoff) = (
-            _measure(analysis, points, sampled, ordinary, method)
-            for method in ("classical", analysis.settings.estimator)
-        )
-        return Mahalanobis(
-            seen.rows[known], points, sampled, ordinary, classical, robust, classical_cutoff, robust_cutoff
-        )
+        rows, points, sampled = seen.rows[known], points[known], seen.sampled[known]
+        ordinary = seen.ordinary[known] & ~np.isin(rows, np.flatnonzero(analysis.population_of >= 0))
+        unusual = ~ordinary if seen.alike is None else seen.alike[known]
+        fit, robust, robust_cutoff = _measure(analysis, points, sampled, ordinary, method)
+        if robust_cutoff > COLLAPSED * fit.cutoff and points.shape[1] > 1:
+            points = _blurred(points)
+            _, robust, robust_cutoff = _measure(analysis, points, sampled, ordinary, method)
+        _, classical, classical_cutoff = _measure(analysis, points, sampled, ordinary, "classical")
+        distances = classical, robust, classical_cutoff, robust_cutoff
+        return Mahalanobis(rows, points, sampled, ordinary, unusual, seen.is_sample, *distances)
 
     return recent(analysis, ("mahalanobis", seen.key), make)
 
@@ -145,13 +154,10 @@ def _all_columns(analysis: Analysis, row: int) -> View:
     return view_of(analysis.judgement, analysis.space, row, all_columns=True)
 
 
-def _coordinates(view: View) -> Floats:
-    """A single coordinate is joined by the map's other column, as ranks, which put no row far out."""
-    coordinates, x = list(view.picture.points.values()), view.picture.x
-    if len(coordinates) == 1 and x is not None and x.column is not None:
-        shares = rankdata(x.values, nan_policy="omit") / (np.count_nonzero(~np.isnan(x.values)) + 1)
-        coordinates.append(ndtri(np.nan_to_num(shares, nan=0.5)))
-    return np.column_stack(coordinates)
+def _blurred(points: Floats) -> Floats:
+    """If half of the rows share values, a robust fit shrinks onto them and puts all others miles away."""
+    spreads = np.array([centre_and_spread(column)[1] for column in points.T])
+    return points + NOISE * spreads * np.random.default_rng(0).normal(size=points.shape)
 
 
 def _fit(analysis: Analysis, points: Floats, method: str) -> RobustFit:
@@ -174,7 +180,7 @@ def _others(analysis: Analysis, seen: Mahalanobis, row: int, view: View) -> tupl
         if of[row] >= 0 and not (own := np.isin(seen.rows, np.flatnonzero(of == of[row]))).all():
             return kind, own
     far = seen.robust > seen.robust_cutoff
-    flagged = (far | (seen.rows == row)) & ~seen.ordinary
+    flagged = (far | (seen.rows == row)) & seen.unusual & np.isin(seen.rows, view.rows[~view.ordinary])
     if view.alike is not None:  # Rows that are too low are no company for one that is too high.
         offsets = seen.points - np.median(seen.points, axis=0)
         flagged &= offsets @ offsets[seen.rows.searchsorted(row)] >= 0
@@ -192,12 +198,11 @@ def _versus(analysis: Analysis, seen: Mahalanobis, kind: str, others: Bools, key
     majority, to_majority, cutoff = _measure(analysis, seen.points, fitted, seen.ordinary, method)
     if not len(majority.used):
         raise NotApplicable("The majority's rows are all the same, so it has no shape to measure by.")
-    whole = len(seen.rows) == len(analysis.space)
     name = {
-        "flagged": f"the {size:,} flagged rows out here" if size > 1 else "the one flagged row out here",
+        "flagged": f"the {size:,} flagged rows" if size > 1 else "the one flagged row",
         "outside": f"the {size:,} rows outside the majority",
         "farthest": f"the {size} farthest rows",
-    }.get(kind, f"the {kind} of {size:,}" if whole else f"its {kind}")
+    }.get(kind, f"the {kind} of {size:,}" if not seen.is_sample else f"its {kind}")
     shared = ("second fit", digest(seen.points[fitted], seen.points[others]))
     fit = recent(analysis, shared, lambda: SecondFit.of(majority, seen.points[others]))
     to_group = fit.distances(seen.points)
@@ -215,10 +220,10 @@ def _reading(name: str, part: str, fit: SecondFit) -> str:
     if index > TOUCHING:
         finding = f"A clear gap parts {part}{name} from the rest"
     elif index >= -TOUCHING:
-        finding = f"No clear gap parts {name} from the rest"
+        finding = f"A fit to {name} touches the rest: no tight cluster"
     else:
         finding = f"A fit to {name} overlaps the rest: no separate cluster"
-    return f"{finding} (separation {'roughly ' if fit.approximate else ''}{index:.2f})."
+    return f"{finding} (separation {'≈ ' if fit.approximate else ''}{index:.2f})."
 
 
 def _alone(fit: SecondFit, is_far: bool) -> str:

@@ -18,6 +18,8 @@ Box = Sequence[float]
 
 MARGIN = 0.06
 LONG_TAIL = 8
+SQUEEZED = 0.15
+"""The share of a straight axis that is too little for half of the rows."""
 SAMPLE = 5_000
 
 
@@ -37,7 +39,7 @@ class Axis:
 
     @classmethod
     def of(cls, rows: Rows, coordinate: Coordinate) -> "Axis":
-        """In the user's units, and logarithmic where the checks take the column's logarithm."""
+        """In the user's units, and logarithmic for a skewed column that a straight axis would squeeze."""
         title, values = coordinate.title, np.asarray(coordinate.values, float)
         if np.isnan(values).all():
             raise NotApplicable(f"{title} holds no numbers to draw. Choose another column.")
@@ -46,11 +48,12 @@ class Axis:
         if coordinate.is_date:
             return cls(title, values, is_date=True)
         if coordinate.column is not None:
-            unit, curve = rows.quantities[coordinate.column].unit, rows.quantities[coordinate.column].curve
-            title = f"{title} ({unit})" if unit and unit not in title else title
-            if curve.side:
-                scale = "log-like scale" if curve.origin else "log scale"
-                return cls(f"{title}, {scale}", values, curve.knee / 2, centre=curve.origin)
+            quantity = rows.quantities[coordinate.column]
+            title = f"{title} ({quantity.unit})" if quantity.unit and quantity.unit not in title else title
+            least, _, median, _, greatest = quantity.marks
+            if quantity.curve.side > 0 and median - least < SQUEEZED * (greatest - least):
+                origin, knee = quantity.curve.origin, quantity.curve.knee
+                return cls(f"{title}, log{'-like' if origin else ''} scale", values, knee / 2, centre=origin)
         return cls.of_values(title, values)
 
     @classmethod
@@ -104,6 +107,8 @@ class Band:
     name: str
     limits: Callable[[Ints], Floats]
     """(3, places): the least, the expected and the greatest, for these places of the plane."""
+    middle: str = "expected"
+    """What the line in it is called."""
     MOST: ClassVar[int] = 10_000
     """It is worked out for so many rows at a time, and no more."""
 
@@ -121,8 +126,8 @@ class Plane:
     alike: Bools | None = None
     """In the view of a reason, the rows that are flagged for it."""
     band: Band | None = None
-    threads: Ints | None = None
-    """If x is time, a number for each row's series."""
+    is_series: bool = False
+    """Whether the rows are the readings of one series, with time along x."""
 
     def __len__(self) -> int:
         return len(self.x.values)

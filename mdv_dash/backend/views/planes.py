@@ -145,18 +145,24 @@ def _reason_plane(rows: Rows, row: int, view: View) -> Plane:
         return _in_view(view, f"{view.key} towards {row}", *towards, view.rows)
     if np.isnan(x.values[place]):  # The row itself must be on the map.
         x, band = Coordinate("Row", view.rows + 1.0), None
-    up, limits = Axis.of(rows, y), None if band is None else np.array(band)
+    key, at, limits = view.key, view.rows, None if band is None else np.array(band)
+    is_series = bool(rows.timing and rows.has_series and x.title == rows.timing.name and not y.names)
+    if is_series:  # Other series would hide it, and its band is not theirs.
+        own = timeline.in_series(rows, row, at)
+        key, at, limits = f"{key} {at[own][0]}", at[own], None if limits is None else limits[:, own]
+        x, y = x._replace(values=x.values[own]), y._replace(values=y.values[own])
+    up, allowed = Axis.of(rows, y), None
     if limits is not None:
-        up, limits = _miss_if_clearer(y, up, limits, place)
-    plane = _in_view(view, f"{view.key} {x.title} {up.title}", Axis.of(rows, x), up, view.rows)
-    if rows.timing and rows.has_series and x.title == rows.timing.name and not y.names:
-        threads = timeline.series_ids(rows, view.rows)
-        plane = replace(plane, key=f"{plane.key} {threads[place]}", threads=threads)
-        limits = None if limits is None else np.where(threads == threads[place], limits, np.nan)
-    return plane if limits is None else replace(plane, band=Band("passes", lambda places: limits[:, places]))
+        word = "limit" if np.array_equal(limits[0], limits[2], equal_nan=True) else "expected"
+        up, drawn = _miss_if_clearer(y, up, limits, int(at.searchsorted(row)), word)
+        allowed = Band("allowed range", lambda places: drawn[:, places], word)
+    plane = _in_view(view, f"{key} {x.title} {up.title}", Axis.of(rows, x), up, at)
+    return replace(plane, band=allowed, is_series=is_series)
 
 
-def _miss_if_clearer(y: Coordinate, plain: Axis, limits: Floats, place: int) -> tuple[Axis, Floats]:
+def _miss_if_clearer(
+    y: Coordinate, plain: Axis, limits: Floats, place: int, word: str
+) -> tuple[Axis, Floats]:
     """In a tight relation even a gross miss is a few pixels. Then the axis is the miss itself."""
 
     def seen(axis: Axis, band: Floats) -> float:
@@ -164,7 +170,7 @@ def _miss_if_clearer(y: Coordinate, plain: Axis, limits: Floats, place: int) -> 
 
     if not seen(plain, limits) < VISIBLE_MISS:
         return plain, limits
-    expected, word = limits[1], "limit" if limits[0, place] == limits[2, place] else "expected"
+    expected = limits[1]
     if plain.bend and not ((y.values <= 0) | (expected <= 0)).any():
         miss, band = Axis(f"{y.title} ÷ {word}", y.values / expected, 1e-3), limits / expected
     else:

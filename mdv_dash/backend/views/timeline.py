@@ -3,13 +3,13 @@
 import numpy as np
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.checks.cell import CellCheck
 from mdv_dash.backend.checks.check import quantity_coordinate, time_coordinate
 from mdv_dash.backend.checks.extreme import Extreme
 from mdv_dash.backend.checks.spike import Spike
 from mdv_dash.backend.errors import NotApplicable, SettingsError
-from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.views.focus import Focus, recent
 from mdv_dash.backend.views.plane import Axis, Band, Plane
 from mdv_dash.backend.wording import count
@@ -31,23 +31,25 @@ def column_of(focus: Focus) -> str:
     return focus.series or next((name for name in focus.why.columns if name in names), names[0])
 
 
-def series_of(rows: Rows, row: int) -> tuple[int, ...]:
-    """The levels that tell a row's series from the others."""
-    return tuple(rows.levels[row, _key(rows)].tolist())
+def in_series(rows: Rows, row: int, at: At = slice(None)) -> Bools:
+    """Which of the rows `at` are of this row's series."""
+    key = _key(rows)
+    return np.asarray((rows.levels[at][:, key] == rows.levels[row, key]).all(axis=1))
 
 
-def series_ids(rows: Rows, at: Ints) -> Ints:
-    return np.unique(rows.levels[at][:, _key(rows)], axis=0, return_inverse=True)[1].ravel()
+def where(rows: Rows, row: int) -> str:
+    """The words that name a row's series, if there are several."""
+    return f" where {rows.whose(row, tuple(_key(rows)))}" if _key(rows) else ""
 
 
 def timeline_plane(focus: Focus) -> Plane:
     analysis, rows, name = focus.analysis, focus.analysis.space.rows, column_of(focus)
-    column, series = columns(analysis).index(name), series_of(rows, focus.row)
+    column, series = columns(analysis).index(name), rows.levels[focus.row, _key(rows)].tolist()
     key, check = f"timeline {column} {series}", _witness(analysis, column)
 
     def make() -> Plane:
         assert rows.time is not None
-        own = (rows.levels[:, _key(rows)] == series).all(axis=1)
+        own = in_series(rows, focus.row)
         at = np.flatnonzero(own & ~np.isnan(rows.time) & ~np.isnan(rows.written[:, column]))
         if not len(at):
             raise NotApplicable(f"This row's series has no reading of {name}. Choose another column.")
@@ -57,18 +59,15 @@ def timeline_plane(focus: Focus) -> Plane:
             return np.array([(c.low, c.expected, c.high) for c in check.cells(rows, column, at[places])]).T
 
         x, y = (Axis.of(rows, c) for c in (time_coordinate(rows, at), quantity_coordinate(rows, column, at)))
-        threads = np.zeros(len(at), np.intp) if rows.has_series else None
-        return Plane(
-            key, x, y, at, band=Band("expected, 9 in 10", limits) if check else None, threads=threads
-        )
+        band = Band("9 readings in 10", limits) if check else None
+        return Plane(key, x, y, at, band=band, is_series=rows.has_series)
 
     return recent(analysis, ("plane", key), make)
 
 
 def reading(focus: Focus) -> str:
     rows, plane, name = focus.analysis.space.rows, timeline_plane(focus), column_of(focus)
-    whose = f" where {rows.whose(focus.row, tuple(_key(rows)))}" if _key(rows) else ""
-    text = f"{count(len(plane), 'reading')} of {name}{whose}."
+    text = f"{count(len(plane), 'reading')} of {name}{where(rows, focus.row)}."
     if check := _witness(focus.analysis, columns(focus.analysis).index(name)):
         witness = "the readings around" if isinstance(check, Spike) else "the whole column"
         text += f" The band follows {witness}." if len(plane) <= Band.MOST else " Zoom in for the band."

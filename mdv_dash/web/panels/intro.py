@@ -17,8 +17,7 @@ def layout(record: Record, analysis: Analysis) -> Component | None:
     if analysis.is_outlier.any():
         return None
     text = (
-        "That is a normal result: no share of rows has to be flagged. Ranked rows, below, lists those that "
-        "come closest; click any of them to see why it is not flagged."
+        "That is a normal result. Those that come closest are listed below; click one to see why it passes."
     )
     return html.Section(
         [html.H2(f"All {len(analysis.table):,} rows look ordinary"), html.P(text)],

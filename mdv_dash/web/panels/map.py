@@ -33,8 +33,8 @@ def tools(analysis: Analysis) -> list[Component]:
     columns = _columns(analysis)
     return [
         choice("axes", "Axes", MODES, "best"),
-        choice("x-column", "x", columns, None),
-        choice("y-column", "y", columns, None),
+        choice("x-column", "x", columns, None, unset="computed"),
+        choice("y-column", "y", columns, None, unset="computed"),
         how_to_read("map"),
         *(dcc.Store(name) for name in ("lasso", "pointing", "neighbourhood")),
     ]

@@ -23,10 +23,9 @@ SWITCH = "Draw the map and these plots on all columns, not in the view of the re
 
 
 def layout(analysis: Analysis) -> list[Component]:
+    about = html.P([html.Span(id="row-record"), html.Span(id="row-score")], "row-about")
     heading = [
-        html.H2(id="row-title"),
-        html.Span(id="row-record"),
-        html.Span(id="row-score"),
+        html.Div([html.H2(id="row-title"), about], className="titles"),
         button("‹", kind="step push", data_step=-1, aria_label="Previous row", title="Previous row (←)"),
         button("›", kind="step", data_step=1, aria_label="Next row", title="Next row (→)"),
     ]
@@ -66,6 +65,7 @@ def register(page: Page) -> None:
         Output("row-reason", "children"),
         Output("row-record", "children"),
         Output("view-title", "children"),
+        Output("diagnostics", "data-plots"),
         *(Output(graph_id(name), "figure") for name in DIAGNOSTICS),
         *(Output(f"{name}-caption", "children") for name in DIAGNOSTICS),
         Output(Key.SHOWN.value, "data"),
@@ -76,7 +76,9 @@ def register(page: Page) -> None:
         focus = replace(view.focus, score_by="overall")
         drawn = [_drawn(name, focus, zoom) for name, zoom in zip(DIAGNOSTICS, (None, *zooms), strict=True)]
         figures, captions = zip(*drawn, strict=True)
-        return [*_told(focus), *figures, *captions, focus.row]
+        rows = focus.analysis.space.rows
+        plots = "some" if rows.width and not rows.empty[focus.row] else "none"
+        return [*_told(focus), plots, *figures, *captions, focus.row]
 
     @page.callback(Output("row-score", "children"), on=[Key.SHOWN, Key.SCORED], initial=False)
     def show_score(view: View) -> str:
