@@ -165,7 +165,7 @@ PLOTS = {
         lambda focus, points, row: draw_with_cutoffs(points, row, small=True),
         planes.versus_plane,
         SMALL,
-        lambda focus: distances.versus(focus.analysis, focus.row, focus.view).reading,
+        lambda focus: distances.versus_reading(focus.analysis, focus.row, focus.view),
     ),
     "columns": Plot(
         "Column by column",

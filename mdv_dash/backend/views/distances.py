@@ -20,6 +20,8 @@ DISAGREE = 1.25
 """A row that only just passes one cutoff, and only just misses the other, is not masked."""
 TOUCHING = 0.1
 """A separation index within this of zero reads as touching."""
+MIXED = 0.1
+"""A second fit that holds this share of all other rows parts nothing from them, whatever its index."""
 COLLAPSED, NOISE = 4, 0.25
 """Where ordinary rows pass a fit's own cutoff so many times over, it is made again with this much noise."""
 
@@ -114,6 +116,14 @@ def versus(analysis: Analysis, row: int, view: View | None = None) -> Versus:
     return recent(analysis, ("versus", key), lambda: _versus(analysis, seen, kind, others, key))
 
 
+def versus_reading(analysis: Analysis, row: int, view: View) -> str:
+    """What the plot says of the others would mislead for a flagged row that is not one of them."""
+    two = versus(analysis, row, view)
+    if analysis.is_outlier[row] and row not in two.members:
+        return "This row lies with the majority: distances from the centre do not show its reason."
+    return two.reading
+
+
 def separating_plane(analysis: Analysis, row: int) -> Floats:
     """(n, 2): all rows along the direction that best separates the two fits of `versus`, and the next."""
     fit = versus(analysis, row).fit
@@ -180,7 +190,7 @@ def _others(analysis: Analysis, seen: Mahalanobis, row: int, view: View) -> tupl
         if of[row] >= 0 and not (own := np.isin(seen.rows, np.flatnonzero(of == of[row]))).all():
             return kind, own
     far = seen.robust > seen.robust_cutoff
-    flagged = (far | (seen.rows == row)) & seen.unusual & np.isin(seen.rows, view.rows[~view.ordinary])
+    flagged = far & seen.unusual & np.isin(seen.rows, view.rows[~view.ordinary])
     if view.alike is not None:  # Rows that are too low are no company for one that is too high.
         offsets = seen.points - np.median(seen.points, axis=0)
         flagged &= offsets @ offsets[seen.rows.searchsorted(row)] >= 0
@@ -208,26 +218,26 @@ def _versus(analysis: Analysis, seen: Mahalanobis, kind: str, others: Bools, key
     to_group = fit.distances(seen.points)
     covered = int(np.count_nonzero(to_group[others] <= fit.cutoff))
     part = f"{covered:,} of " if kind in ("flagged", "outside") and covered < size else ""
-    reading = _reading(name, part, fit) if size > 1 else _alone(fit, to_majority[others][0] > cutoff)
+    is_mixed = np.mean(to_group[~others] <= fit.cutoff) > MIXED
+    reading = _reading(name, part, fit, is_mixed) if size > 1 else _alone(fit)
     index, members = fit.separation.index, seen.rows[others]
     return Versus(
         to_majority, to_group, cutoff, fit.cutoff, members, name, key, fit.approximate, index, reading, fit
     )
 
 
-def _reading(name: str, part: str, fit: SecondFit) -> str:
+def _reading(name: str, part: str, fit: SecondFit, is_mixed: bool) -> str:
     index = fit.separation.index
-    if index > TOUCHING:
-        finding = f"A clear gap parts {part}{name} from the rest"
-    elif index >= -TOUCHING:
-        finding = f"A fit to {name} touches the rest: no tight cluster"
-    else:
-        finding = f"A fit to {name} overlaps the rest: no separate cluster"
-    return f"{finding} (separation {'≈ ' if fit.approximate else ''}{index:.2f})."
+    figure = f" (separation {'≈ ' if fit.approximate else ''}{index:.2f})"
+    if index < -TOUCHING:
+        return f"A fit to {name} overlaps the rest: no separate cluster{figure}."
+    if index <= TOUCHING:
+        return f"A fit to {name} touches the rest: no tight cluster{figure}."
+    if is_mixed:
+        return f"A fit to {name} takes in many other rows: no separate cluster."
+    return f"A clear gap parts {part}{name} from the rest{figure}."
 
 
-def _alone(fit: SecondFit, is_far: bool) -> str:
-    if not is_far:
-        return "No cluster of flagged rows lies outside the majority here."
+def _alone(fit: SecondFit) -> str:
     gap = "with a clear gap to" if fit.separation.index > TOUCHING else "just outside"
     return f"One flagged row stands alone here, {gap} the rest."

@@ -175,7 +175,9 @@ def _miss_if_clearer(
         miss, band = Axis(f"{y.title} ÷ {word}", y.values / expected, 1e-3), limits / expected
     else:
         miss, band = Axis.of_values(f"{y.title} − {word}", y.values - expected), limits - expected
-    return (miss, band) if seen(miss, band) > 2 * seen(plain, limits) else (plain, limits)
+    if not seen(miss, band) > 2 * seen(plain, limits):
+        return plain, limits
+    return replace(miss, lines=tuple(np.nanmedian(band, axis=1))), band  # With the band's edges in view.
 
 
 def _towards(points: Floats, place: int) -> tuple[Axis, Axis]:

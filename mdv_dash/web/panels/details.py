@@ -39,8 +39,7 @@ def register(page: Page) -> None:
 
 def _nearest(focus: Focus) -> Component:
     analysis, why = focus.analysis, focus.why
-    if not len(others := why.nearest[:NEIGHBOURS_SHOWN].tolist()):
-        return html.P("No ordinary row has a measurement to compare it with.", className="caption")
+    others = why.nearest[:NEIGHBOURS_SHOWN].tolist()
     named = dict.fromkeys([*why.columns, *(cell.column for cell in why.cells), *analysis.space.columns])
     columns = [name for name in named if name in analysis.table.cells][:COLUMNS_SHOWN]
     names = ["This row", *(_link(analysis, row) for row in others)]
