@@ -63,7 +63,8 @@ def _map(focus: Focus, points: Cloud, row: int | None) -> Figure:
 
 def _map_caption(focus: Focus) -> str:
     if not (reason := planes.reason_on_map(focus)):
-        return ""
+        flattened = planes.map_axes(focus) in ("components", "separation")
+        return "all columns, flattened: rows that meet here may still differ" if flattened else ""
     (row, view), analysis, plane = reason, focus.analysis, planes.map_plane(focus)
     whose = "" if row == focus.row else f"Still the view of {analysis.table.row_names([row])[0]}: "
     series = timeline.where(analysis.space.rows, row) if plane.is_series else ""
@@ -112,11 +113,11 @@ def _variogram(focus: Focus) -> Figure:
 PLOTS = {
     "map": Plot(
         "Map",
-        "Each point is a row. The map turns to the view that shows the selected row's reason. The blue band "
-        "holds the values that pass, and the blue bar those that would pass for this very row. Shading "
-        "stands for rows too many to draw, and a click finds those too. Principal components are the two "
-        "blends of all columns along which rows differ most. An ellipse holds 97.5% of a bell-shaped cloud: "
-        "outliers inflate the classical one, but not the robust one. Drag to zoom, or use the lasso.",
+        "Each point is a row. The map turns to the view that shows the selected row's reason. The blue bar "
+        "spans the values that would pass for this very row, and the blue band those that pass in general. "
+        "Open orange circles are flagged for another reason. Shading stands for rows too many to draw, and a "
+        "click finds those too. An ellipse holds 97.5% of a bell-shaped cloud: outliers inflate the "
+        "classical one, but not the robust one. Drag to zoom, or use the lasso.",
         _map,
         planes.map_plane,
         reading=_map_caption,
@@ -216,7 +217,8 @@ PLOTS = {
     ),
     "variogram": Plot(
         "Variogram cloud",
-        "Each point is a pair of rows. Pairs at the upper left are close together yet very different.",
+        "Each point is a pair of rows, and the diamonds are the selected row's. Pairs at the upper left are "
+        "close together yet very different.",
         _variogram,
     ),
 }

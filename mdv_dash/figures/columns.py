@@ -10,14 +10,20 @@ from mdv_dash.backend.wording import number, quoted
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
-SHOWN = 5
+SHOWN, LETTERS = 5, 26
 USUAL_SPREADS = 2
 
 
 def draw_columns(
-    cells: Sequence[Cell], quantities: Sequence[Quantity], levels: Mapping[str, str] | None = None
+    cells: Sequence[Cell],
+    quantities: Sequence[Quantity],
+    levels: Mapping[str, str] | None = None,
+    against: str = "",
 ) -> Figure:
-    """`levels` are the categories that the reason rests on. They come first, and have no bar."""
+    """`levels` are the categories that the reason rests on. They come first, and have no bar.
+
+    `against` is the word before each value compared with, if not "expected" or "usually".
+    """
     words = list((levels or {}).items())[:2]
     cells = [cell for cell in cells if np.isfinite(cell.observed)][: SHOWN - len(words)]
     if not cells and not words:
@@ -27,7 +33,7 @@ def draw_columns(
     usual, reach = float(np.arcsinh(1)), 1.05 * float(np.abs(lengths).max(initial=1.6))
     names = [*(name for name, _ in words), *(cell.column for cell in cells)]
     texts = [f"<b>{theme.literal(quoted(level), 24)}</b>" for _, level in words]
-    texts += [_said(cell, named[cell.column]) for cell in cells]
+    texts += [_said(cell, named[cell.column], against) for cell in cells]
     places = list(range(len(names)))
     bars = {
         "type": "bar",
@@ -59,7 +65,7 @@ def draw_columns(
         yaxis=theme.axis(
             range=[max(len(names), 3) - 0.5, -0.5],
             tickvals=places,
-            ticktext=[theme.literal(name, 16) + " " for name in names],
+            ticktext=[theme.literal(name, LETTERS) + " " for name in names],
             **fixed,
         ),
         shapes=[band | {"fillcolor": theme.faint(theme.GREY, 0.16), "line": {"width": 0}}] if cells else [],
@@ -74,8 +80,8 @@ def draw_columns(
     )
 
 
-def _said(cell: Cell, quantity: Quantity) -> str:
+def _said(cell: Cell, quantity: Quantity, against: str) -> str:
     """With the digits that the sentence has."""
     observed = quantity.say(cell.observed, cell.expected, unit=False)
     expected = quantity.say(cell.expected, cell.observed, unit=False)
-    return f"<b>{observed}</b>, {'expected' if cell.responsible else 'usually'} {expected}"
+    return f"<b>{observed}</b>, {against or ('expected' if cell.responsible else 'usually')} {expected}"

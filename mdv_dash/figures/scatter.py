@@ -11,6 +11,7 @@ from mdv_dash.figures.theme import Figure
 from mdv_dash.figures.ticks import draw_axis
 
 TOP_LEFT = theme.LEGEND | {"xref": "container", "yref": "container", "yanchor": "top"}
+UNDER_LEGEND = theme.MARGIN | {"t": 3}
 QUIET = {"hoverinfo": "skip", "showlegend": False}
 
 
@@ -31,7 +32,8 @@ def draw_cloud(cloud: Cloud, row: int | None, *, small: bool = False, **layout: 
         showlegend=not small,
         clickanywhere=True,
         meta={"plane": plane.key},
-        **{"legend": TOP_LEFT} | layout,
+        legend=TOP_LEFT,
+        **{"margin": theme.MARGIN if small else UNDER_LEGEND} | layout,
     )
 
 
@@ -43,13 +45,13 @@ def draw_with_cutoffs(cloud: Cloud, row: int | None, *, small: bool = False) -> 
         shapes.append(theme.rule("x", at))
         labels.append(theme.label(f"cutoff {theme.short(cutoff)}", at, 1, yref="paper", yanchor="bottom"))
     for cutoff in cloud.plane.y.lines:
-        at = float(cloud.plane.y.place(cutoff))
+        at, (bottom, top) = float(cloud.plane.y.place(cutoff)), cloud.box[2:]
         shapes.append(theme.rule("y", at))
-        labels.append(
-            theme.label(f"cutoff<br>{theme.short(cutoff)}", 1, at, xref="paper", xanchor="left", align="left")
-        )
-    legend = theme.LEGEND | {"y": 1.07 if cloud.plane.x.lines else 1}
-    return draw_cloud(cloud, row, small=small, shapes=shapes, annotations=labels, legend=legend)
+        beside = {"xref": "paper", "xanchor": "left", "align": "left"}
+        anchor = "bottom" if at - bottom < 0.2 * (top - bottom) else "middle"  # Clear of the last tick.
+        labels.append(theme.label(f"cutoff<br>{theme.short(cutoff)}", 1, at, yanchor=anchor, **beside))
+    margin = theme.MARGIN if cloud.plane.x.lines else UNDER_LEGEND
+    return draw_cloud(cloud, row, small=small, shapes=shapes, annotations=labels, margin=margin)
 
 
 def ring(x: Any, y: Any) -> dict[str, Any]:
@@ -78,7 +80,7 @@ def _guides(cloud: Cloud) -> list[dict[str, Any]]:
             data.append(theme.line(x.tolist(), low.tolist(), plane.band.middle, theme.BLUE, 1.2, **named))
             continue
         around = np.r_[x, x[::-1]].tolist(), np.r_[low, high[::-1]].tolist()
-        fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.14)}
+        fill = {"fill": "toself", "fillcolor": theme.faint(theme.BLUE, 0.17)}
         data += [
             theme.line(*around, plane.band.name, theme.BLUE, 0, **named, **fill),
             theme.line(x.tolist(), expected.tolist(), "expected", theme.faint(theme.BLUE, 0.5), 1, **QUIET),

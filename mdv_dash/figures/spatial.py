@@ -26,7 +26,7 @@ def draw_moran(cloud: Cloud, row: int | None, slope: float) -> Figure:
         0, theme.line(ends, [slope * x for x in ends], "slope", theme.BLUE, hoverinfo="skip")
     )
     figure["layout"]["annotations"] = [
-        theme.label(f"Moran's I = {slope:.2f}", 0, 1, xref="paper", yref="paper")
+        theme.label(f"Moran's I = {slope:.2f}", 0, 1, xref="paper", yref="paper", yanchor="bottom")
     ]
     return figure
 
@@ -59,4 +59,5 @@ def draw_variogram(pairs: Variogram, table: Table, row: int, spherical: bool) ->
         ],
         xaxis=theme.axis("Distance apart (km)" if spherical else "Distance apart"),
         yaxis=theme.axis("Half squared difference", 14),
+        showlegend=False,
     )

@@ -54,6 +54,7 @@ MARKERS |= {kind: (RED, "hexagram") for kind in KINDS if kind not in MARKERS}
 
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
+MARGIN = {"l": 44, "r": 36, "t": 15, "b": 32}
 LEGEND = {
     "orientation": "h",
     "x": 0,
@@ -141,7 +142,7 @@ def figure(data: list[dict[str, Any]], **layout: Any) -> Figure:
         "font": {"family": FONT, "size": 11, "color": MUTED},
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
-        "margin": {"l": 44, "r": 36, "t": 15, "b": 32},
+        "margin": MARGIN,
         "hovermode": "closest",
         "hoverlabel": {
             "bgcolor": INK,

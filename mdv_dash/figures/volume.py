@@ -41,7 +41,7 @@ def draw_volume(reading: ScaleReading) -> Figure:
     data = [
         theme.line(x, height(mu), "μ, its neighbours", theme.BLUE, legendrank=3, **skip),
         theme.line(x, height(band), "up to μ + 3σ", theme.faint(theme.BLUE, 0.3), 0.5, legendrank=4, **skip)
-        | {"fill": "tonexty", "fillcolor": theme.faint(theme.BLUE, 0.14)},
+        | {"fill": "tonexty", "fillcolor": theme.faint(theme.BLUE, 0.17)},
         theme.line(x, height(sigma), "σ, their spread", theme.GREEN, 1.5, "dot", legendrank=5, **skip),
         theme.line(
             x, height(limit), "ordinary rows<br>stay under", theme.INK, 1.2, "dash", legendrank=2, **skip

@@ -9,6 +9,7 @@ from mdv_dash.backend.checks.check import quantity_coordinate, time_coordinate
 from mdv_dash.backend.checks.extreme import Extreme
 from mdv_dash.backend.checks.spike import Spike
 from mdv_dash.backend.errors import NotApplicable, SettingsError
+from mdv_dash.backend.explain.reasons import evidenced
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.views.focus import Focus, recent
 from mdv_dash.backend.views.plane import Axis, Band, Plane
@@ -60,7 +61,7 @@ def timeline_plane(focus: Focus) -> Plane:
 
         x, y = (Axis.of(rows, c) for c in (time_coordinate(rows, at), quantity_coordinate(rows, column, at)))
         band = Band("9 readings in 10", limits) if check else None
-        return Plane(key, x, y, at, band=band, is_series=rows.has_series)
+        return Plane(key, x, y, at, np.isin(at, _flagged_for(analysis, name)), band, rows.has_series)
 
     return recent(analysis, ("plane", key), make)
 
@@ -72,6 +73,15 @@ def reading(focus: Focus) -> str:
         witness = "the readings around" if isinstance(check, Spike) else "the whole column"
         text += f" The band follows {witness}." if len(plane) <= Band.MOST else " Zoom in for the band."
     return text
+
+
+def _flagged_for(analysis: Analysis, name: str) -> list[int]:
+    """The rows whose reason blames this column. A spike in another one is no spike here."""
+    return [
+        row
+        for row, reason in evidenced(analysis.judgement.verdict).items()
+        if name in (*reason.columns[:1], *(cell.column for cell in reason.cells))
+    ]
 
 
 def _key(rows: Rows) -> list[int]:

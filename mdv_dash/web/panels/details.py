@@ -13,12 +13,12 @@ from mdv_dash.figures.theme import Figure
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import button, graph_id, plot_section, table
 
-COLUMNS_SHOWN, NEIGHBOURS_SHOWN = 3, 3
+COLUMNS_SHOWN, NEIGHBOURS_SHOWN = 4, 3
 CELLS_SHOWN, LONGEST_CELL = 100, 200
 
 
 def layout() -> list[Component]:
-    nearest = [html.Div(html.H3("Nearest ordinary rows"), className="bar"), html.Div(id="nearest")]
+    nearest = [html.H3("Nearest ordinary rows"), html.Div(id="nearest")]
     return [
         html.Div([plot_section("columns"), html.Section(nearest)], "details", className="card"),
         html.Section([html.H3("The whole row"), html.P(id="whole-row")], "record", className="card"),

@@ -95,13 +95,15 @@ def register(page: Page) -> None:
         if not len(rows := rows[rows < len(view.analysis.table)]):
             return []
         found = difference(view.analysis.judgement, rows)
+        reason = reason_on_map(view.focus)
+        size = count(len(rows), "row") + (" of the sample" if reason and reason[1].is_sample else "")
         words = html.Div(
             [
-                html.P([html.Strong(f"{count(len(rows), 'row')}. "), found.text]),
+                html.P([html.Strong(f"{size}. "), found.text]),
                 button("Clear selection", kind="quiet", data_clear=""),
             ]
         )
-        bars = draw_columns(found.cells, view.analysis.space.rows.quantities)
+        bars = draw_columns(found.cells, view.analysis.space.rows.quantities, against="others")
         return [words, graph("columns", bars, "lasso-plot", displayModeBar=False)]
 
     @page.callback(Output("neighbourhood", "data"), Input("pointing", "data"), initial=False)

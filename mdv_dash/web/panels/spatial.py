@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Input, Output, ctx, html, no_update, set_props
+from dash import Input, Output, html, no_update
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
@@ -15,10 +15,9 @@ from mdv_dash.web.linked import large_plot
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import CHOSEN, button, choice, plot_section
 
-TESTS = {
+TESTS = {"overall": "overall"} | {
     key: detector.title.removeprefix("Spatial ") for key, detector in DETECTORS.items() if detector.spatial
 }
-FIRST_TEST = "spatial_median"
 
 
 def tools(analysis: Analysis) -> list[Component]:
@@ -42,10 +41,8 @@ def register(page: Page) -> None:
     large_plot(page, "moran", on=[Key.SCORED, Key.COLUMN])
     page.in_browser("column => column", Output(Key.COLUMN.value, "data"), Input("spatial-column", CHOSEN))
 
-    @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on=[Key.TAB, Key.SCORED])
+    @page.callback(*(Output(f"test-{key}", "aria-pressed") for key in TESTS), on=[Key.SCORED])
     def show_test(view: View) -> list[str]:
-        if ctx.triggered_id == Key.TAB and view[Key.TAB] == "spatial" and view[Key.SCORED] not in TESTS:
-            set_props("score-by", {CHOSEN: FIRST_TEST})
         return [str(key == view[Key.SCORED]).lower() for key in TESTS]
 
     @page.callback(Output("spatial-column", CHOSEN), on=[Key.SHOWN, Key.TAB], initial=False)
