@@ -21,6 +21,12 @@ def assays(rows=300, seed=0):
     return table.assign(Site=rng.choice(["north", "south"], rows))
 
 
+def accepted(rows=300, seed=0):
+    """Rows like those of `assays`, none of them unusual. Each seed has ids of its own."""
+    table = assays(rows + GROUP.stop, seed).tail(rows).reset_index(drop=True)
+    return table.assign(Sample=[f"S-{seed}{row:04}" for row in range(rows)])
+
+
 def slips():
     """Errors with a cure: Lead in the wrong unit in the rows of `SLIPPED`, and a code for a blank."""
     table = assays()

@@ -81,8 +81,8 @@ _ALL = (
         "This week's deliveries",
         "A new file against eight accepted weeks, after someone changed the export.",
         "The batch is judged first: prices are now in cents, a third of the waits are blank, and there is a "
-        "new depot. “Then and now”, at the top, draws each change. With the prices put right, one row is "
-        "still odd. The history is drawn in grey.",
+        "new depot. Changes draws each, then and now. With the prices put right, one row is "
+        "still odd. On the map, the history is drawn in grey.",
         "Synthetic: these deliveries did not take place.",
         Settings(),
         (Sight("Distance × 10", 37), Sight("From the new depot", 3)),

@@ -4,6 +4,7 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.baseline.changes import Change
+from mdv_dash.backend.wording import number
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 
@@ -49,7 +50,14 @@ def _histograms(column: str, then: Floats, now: Floats) -> Figure:
                 x, y, name, colour, fill="tozeroy", fillcolor=theme.faint(colour, 0.35), hoverinfo="skip"
             )
         )
-    return _figure(lines, theme.axis(column, **{"type": "log", "dtick": "D2"} if logged else {}))
+    return _figure(lines, theme.axis(column, **_log_axis(low, high) if logged else {}))
+
+
+def _log_axis(low: float, high: float) -> Figure:
+    """Plotly's own ticks would call 20 and 2,000 both "2"."""
+    powers = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    marks = np.outer(10**powers, [1, 2, 5] if len(powers) < 6 else [1]).ravel().tolist()
+    return {"type": "log", "tickvals": marks, "ticktext": list(map(number, marks))}
 
 
 def _bars(side: tuple[str, str], x: list[int], y: list[float], **more: object) -> Figure:

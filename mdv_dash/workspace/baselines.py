@@ -61,9 +61,10 @@ class Baselines:
         try:
             with self._lock:
                 stored = json.loads((self._home(id) / "about.json").read_bytes())
-            newer = stored["format"] > FORMAT
-            known = {field.name: stored[field.name] for field in fields(About) if not newer}
-            about = None if newer else replace(About(**known), memory=Memory(**stored["memory"]))
+            if stored["format"] > FORMAT:
+                raise StoreError("A newer version of MDV Dash stored this baseline. Upgrade to use it.")
+            known = {field.name: stored[field.name] for field in fields(About)}
+            about = replace(About(**known), memory=Memory(**stored["memory"]))
         except FileNotFoundError:
             raise StoreError(GONE) from None
         except StoreError:
@@ -72,8 +73,6 @@ class Baselines:
             raise StoreError(
                 f"The description of this baseline is damaged. Its rows are still in {self._home(id)}."
             ) from None
-        if about is None:
-            raise StoreError("A newer version of MDV Dash stored this baseline. Upgrade to use it.")
         if owner not in (None, about.owner):
             raise StoreError("Only the browser that made a baseline can use or change it.")
         return about

@@ -16,7 +16,7 @@ from mdv_dash.backend.baseline.reading import Batch
 from mdv_dash.backend.checks.check import Reason
 from mdv_dash.backend.explain.explanation import Explanation
 from mdv_dash.backend.findings import Finding
-from mdv_dash.backend.wording import count, listed
+from mdv_dash.backend.wording import listed
 
 CHANGE = "change in the batch"
 """The `Finding.sort` of a change."""
@@ -25,30 +25,24 @@ CHANGE = "change in the batch"
 class BatchAnalysis(Analysis):
     """An `Analysis` whose findings begin with one for each of `changes`. Those flag no row."""
 
-    def __init__(self, rows: Analysis, batch: Batch, changes: list[Change], history_rows: int) -> None:
+    def __init__(self, rows: Analysis, batch: Batch, changes: list[Change], of_history: list[str]) -> None:
         vars(self).update(vars(rows))
-        self._rows, self._batch, self.changes, self.history_rows = rows, batch, changes, history_rows
+        self._rows, self._batch, self.changes, self._of_history = rows, batch, changes, of_history
         self._undone = {change.column: change for change in changes if change.undone}
 
     @property
     def notes(self) -> list[str]:
-        return [f"Judged against a history of {count(self.history_rows, 'row')}.", *self._rows.notes]
+        return [*self._of_history, *self._rows.notes]
 
     @cached_property
     def findings(self) -> list[Finding]:
-        # The clearest rows come first in any finding, and here those are the most ordinary.
-        scores = self.detect("overall").scores
-        return [
-            Finding(
-                c.rows[np.argsort(scores[c.rows], kind="stable")],
-                c.text,
-                c.brief,
-                CHANGE,
-                c.kind,
-                [c.column] * bool(c.column),
-            )
-            for c in self.changes
-        ] + self._rows.findings
+        scores, found = self.detect("overall").scores, []
+        for change in self.changes:
+            # The clearest rows come first in any finding, and here those are the most ordinary.
+            rows = change.rows[np.argsort(scores[change.rows], kind="stable")]
+            columns = [change.column] if change.column else []
+            found.append(Finding(rows, change.text, change.brief, CHANGE, change.kind, columns))
+        return found + self._rows.findings
 
     @cached_property
     def finding_of(self) -> Ints:
@@ -62,30 +56,31 @@ class BatchAnalysis(Analysis):
         return f"The batch has changed: {listed([change.brief for change in self.changes])}. {rows}"
 
     def rejudge(self, **changes: Any) -> "BatchAnalysis":
-        return BatchAnalysis(self._rows.rejudge(**changes), self._batch, self.changes, self.history_rows)
+        return BatchAnalysis(self._rows.rejudge(**changes), self._batch, self.changes, self._of_history)
 
     def explain(self, row: int | None = None, *, label: Hashable = None) -> Explanation:
         why = copy(self._rows.explain(row, label=label))
-        told = self._as_written(Reason(why.text, why.brief, why.columns, correction=why.correction))
+        told = self._as_written(why.row, Reason(why.text, why.brief, why.columns, correction=why.correction))
         why.text, why.correction = told.text, told.correction
         return why
 
     def reasons(self, rows: Iterable[int]) -> list[Reason]:
-        return [self._as_written(reason) for reason in self._rows.reasons(rows)]
+        positions = self._positions(rows).tolist()
+        return list(map(self._as_written, positions, self._rows.reasons(positions)))
 
-    def _as_written(self, reason: Reason) -> Reason:
+    def _as_written(self, row: int, reason: Reason) -> Reason:
         """Say which values are not those of the file, and give corrections in the file's own units."""
-        if not (touched := [self._undone[name] for name in reason.columns if name in self._undone]):
-            return reason
-        how = [
-            f"{c.column} is given {'without its shift' if c.kind == SHIFT else 'in its former units'}."
-            for c in touched
-        ]
-        correction = dict(reason.correction)
-        for change in touched:
+        if not self.is_outlier[row]:
+            shared = [change.brief for change in self.changes if row in change.rows]
+            lead = f"Apart from what has changed in the batch ({listed(shared)}): " if shared else ""
+            return replace(reason, text=lead + reason.text)
+        sentences, correction = [reason.text], dict(reason.correction)
+        for change in filter(None, map(self._undone.get, reason.columns)):
+            how = "without its shift" if change.kind == SHIFT else "in its former units"
+            sentences.append(f"{change.column} is given here {how}.")
             if change.undone and isinstance(value := correction.get(change.column), float):
                 correction[change.column] = change.undone.redo(value)
-        return replace(reason, text=" ".join([reason.text, *how]), correction=correction)
+        return replace(reason, text=" ".join(sentences), correction=correction)
 
     def as_history(self, rows: History) -> History:
         """Rows of this batch under the history's names and in its units. A shift stays: it was accepted."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,11 @@ class Change:
     """For the picture: the column's values, or the share of rows in each of some classes."""
     undone: Scale | None = None
     """What was taken out of the column before the rows were judged."""
+
+    @property
+    def line(self) -> int:
+        """Where a review keeps the mark on the change itself: a line that no file has, the same in every run."""
+        return -1 - crc32(f"{self.kind} {self.column}".encode())
 
 
 def find_changes(batch: Batch, rows: Rows, share: float) -> list[Change]:
@@ -191,25 +197,18 @@ def _of_categories(rows: Rows, place: int) -> Iterator[Change]:
         return
     fresh = pd.Series(levels[at]).value_counts().index.tolist()
     names = listed([quoted(category.levels[level]) for level in fresh])
-    text = f"{category.name} is {names} in {count(len(at), 'row')}, which the history never has."
-    shown, now = (
-        [*np.argsort(-counts, kind="stable")[:5].tolist(), *fresh[:3]],
-        np.bincount(levels + 1, minlength=len(category.levels) + 1)[1:],
-    )
-    then = np.r_[counts / counts.sum(), np.zeros(len(category.levels) - len(counts))]
-    before, after = (
-        {category.levels[level]: float(own[level]) for level in shown} for own in (then, now / rows.new)
-    )
+    text = f"{category.name} is {names} in {count(len(at), 'row')}; the history never has that."
+    common = np.argsort(-counts, kind="stable")[:5].tolist()
+    after = {category.levels[level]: float(np.mean(levels == level)) for level in [*common, *fresh[:3]]}
+    before = dict.fromkeys(after, 0.0) | {category.levels[own]: counts[own] / counts.sum() for own in common}
     yield Change(NEW_LEVEL, category.name, at, text, f"new {category.name}: {names}", before, after)
 
 
 def _of_repeats(rows: Rows) -> Iterator[Change]:
     earlier = rows.records[rows.new :]
-    at, usual = (
-        np.flatnonzero(np.isin(rows.records[: rows.new], earlier)),
-        float(pd.Series(earlier).duplicated(keep=False).mean()),
-    )
+    at = np.flatnonzero(np.isin(rows.records[: rows.new], earlier))
+    usual = float(pd.Series(earlier).duplicated(keep=False).mean())
     if usual < 0.05 and too_many(len(at), rows.new, 2 * usual + 3 / len(earlier)):
-        text = f"{count(len(at), 'row')} are in the history already, the same in every judged column."
+        text = f"The history already has {count(len(at), 'row')} of this batch, the same in every judged column."
         before, after = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))
         yield Change(REPEATS, "", at, text, "rows sent again", before, after)

@@ -19,11 +19,8 @@ def gap(then: Floats, now: Floats) -> float:
     """The largest difference between two samples in the share of values up to some value."""
     then, now = np.sort(then), np.sort(now)
     at = np.r_[evenly(then, 500), evenly(now, 500)]
-    return float(
-        np.abs(
-            np.searchsorted(then, at, "right") / len(then) - np.searchsorted(now, at, "right") / len(now)
-        ).max()
-    )
+    before, after = (np.searchsorted(values, at, "right") / len(values) for values in (then, now))
+    return float(np.abs(before - after).max())
 
 
 def differ(then: Floats, now: Floats) -> bool:

@@ -8,7 +8,7 @@ model_*            the fitted model. A release that cannot use it fits another f
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -88,12 +88,11 @@ def read(file: IO[bytes], name: str) -> Fitted:
         raise BaselineError(
             f"{name} is damaged or cut short. Restore it from a copy, or fit the baseline again."
         ) from None
+    of_model = {key.removeprefix(MODEL): array for key, array in arrays.items() if key.startswith(MODEL)}
     try:
-        model = Model.from_arrays(
-            {key.removeprefix(MODEL): a for key, a in arrays.items() if key.startswith(MODEL)}
-        )
+        model = Model.from_arrays(of_model)
     except (ValueError, LookupError, TypeError):
-        return Fitted.of(history, settings, count)
+        return replace(Fitted.of(history, settings, count), refitted=True)
     return Fitted(settings, history, sample, model, count)
 
 

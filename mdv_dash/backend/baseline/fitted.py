@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,19 +14,20 @@ from mdv_dash.backend.baseline.batch import BatchAnalysis
 from mdv_dash.backend.baseline.changes import NEW_LEVEL, SHIFT, Change, find_changes, left_in
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.nearness import Nearness
-from mdv_dash.backend.baseline.reading import FIXED, Batch, read_batch
-from mdv_dash.backend.blocks import one_blas_thread
+from mdv_dash.backend.baseline.reading import Batch, read_batch, without_fixed
 from mdv_dash.backend.checks.check import Check, Evidence
 from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.remote import Remote
 from mdv_dash.backend.checks.spelling import Spelling
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
 from mdv_dash.backend.model import Model
+from mdv_dash.backend.prepare.preparation import Preparation
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.space import Space
 from mdv_dash.backend.tables import Source, Table
-from mdv_dash.backend.verdict import Verdict
+from mdv_dash.backend.verdict import NONE, Verdict
+from mdv_dash.backend.wording import count
 
 WHOLE = 20_000
 """A history of up to so many rows is kept whole."""
@@ -46,6 +47,8 @@ class Fitted:
     model: Model
     count: int
     """How many rows were accepted in all."""
+    refitted: bool = False
+    """Whether the stored model could not be used, and this one was fitted to the rows that were kept."""
 
     @classmethod
     def fit(cls, table: Table, settings: Settings) -> Self:
@@ -54,9 +57,8 @@ class Fitted:
     @classmethod
     def of(cls, history: History, settings: Settings, count: int, table: Table | None = None) -> Self:
         table = history.table() if table is None else table
-        model, rows = Model.fit(
-            table, replace(settings, log=tuple(name for name in settings.log if name in table.columns))
-        )
+        logged = tuple(name for name in settings.log if name in table.columns)
+        model, rows = Model.fit(table, replace(settings, log=logged))
         kept = _worth_keeping(rows)
         places = np.zeros(len(rows), np.intp)
         places[kept] = np.arange(len(kept))
@@ -68,16 +70,23 @@ class Fitted:
     @property
     def batch_settings(self) -> Settings:
         """What a batch is read and judged under, unless a person says otherwise."""
-        return replace(self.settings, **{name: getattr(Settings(), name) for name in FIXED})
+        return without_fixed(self.settings)
 
     @property
     def cutoff(self) -> float:
+        named = {"calibrated": self.model.preparation.cutoff, "paper": PAPER_CUTOFF}
         chosen = self.settings.cutoff
-        return (
-            {"calibrated": self.model.preparation.cutoff, "paper": PAPER_CUTOFF}[chosen]
-            if isinstance(chosen, str)
-            else chosen
-        )
+        return named[chosen] if isinstance(chosen, str) else chosen
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Judged against a history of {count(self.count, 'row')}."]
+        if self.refitted:
+            notes.append(
+                "Another version of MDV Dash fitted the baseline, so it was fitted again to the "
+                f"{count(len(self.history), 'row')} that it holds. Findings may differ."
+            )
+        return notes
 
     def judge(self, source: Source, settings: Settings, name: str | None = None) -> BatchAnalysis:
         with progress.stage(0, 0.2, "Reading the table"):
@@ -95,12 +104,12 @@ class Fitted:
             plain = [left_in(change) if change.kind == SHIFT else change for change in changes]
             with progress.stage(0.7, 1, "Judging the rows"):
                 other = self._analysis(batch.table, settings, _undone(rows, plain))
-            if _doubtful(other).sum() < _doubtful(analysis).sum() / 2:
+            if _flagged(other) < _flagged(analysis) / 2:
                 analysis, changes = other, plain
         # A new level that is a slip of the hand has its finding among the rows.
         misspelt = analysis.rejudge(cutoff="calibrated").kinds == Spelling.kind
         changes = [c for c in changes if not (c.kind == NEW_LEVEL and misspelt[c.rows].all())]
-        return BatchAnalysis(analysis, batch, changes, self.count)
+        return BatchAnalysis(analysis, batch, changes, self.notes)
 
     @cached_property
     def _rows(self) -> Rows:
@@ -109,21 +118,11 @@ class Fitted:
     @cached_property
     def _nearness(self) -> Nearness | None:
         remote = next((check for check in self.model.checks if isinstance(check, Remote)), None)
-        with one_blas_thread():
-            return Nearness.fit(self._rows, remote) if remote else None
+        return Nearness.fit(self._rows, remote) if remote else None
 
     def _beside(self, batch: Batch) -> Rows:
         """The batch's rows, then the history's, under the batch's names."""
-        own, names = self.model.preparation, batch.renamed
-        new, old = (
-            replace(
-                own,
-                quantities=[replace(q, name=names.get(q.name, q.name)) for q in own.quantities],
-                categories=[replace(c, name=names.get(c.name, c.name)) for c in own.categories],
-                timing=own.timing and replace(own.timing, name=names.get(own.timing.name, own.timing.name)),
-            ).transform(batch.table),
-            self._rows,
-        )
+        new, old = _renamed(self.model.preparation, batch.renamed).transform(batch.table), self._rows
         limits = [
             np.zeros(part.written.shape, np.int8) if part.limits is None else part.limits
             for part in (new, old)
@@ -145,15 +144,14 @@ class Fitted:
         return Analysis(table, self.model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
 
     def _for_new(self, rows: Rows, check: Check, found: Evidence) -> Evidence:
-        if isinstance(
-            check, Level
-        ):  # The history cannot say which rows should have a level that it never saw.
+        """A check's evidence, amended for what differs when the other rows are accepted."""
+        if isinstance(check, Level):
+            # The history cannot say which rows should have a level that it never saw.
             known = np.array([len(category.counts) for category in rows.categories])
             found.strength[rows.levels[np.arange(len(rows)), found.subject] >= known[found.subject]] = 0
         if found.ranking is not None and self._nearness:
             at = np.flatnonzero(~rows.empty[: rows.new])
-            with one_blas_thread():
-                found.ranking[at] = self._nearness.read(rows, at)
+            found.ranking[at] = self._nearness.read(rows, at)
         if found.groups is not None:
             groups, sizes = np.unique(found.groups[rows.new :], return_counts=True)
             accepted = np.isin(found.groups, groups[(groups >= 0) & (sizes >= ACCEPTED_GROUP)])
@@ -166,8 +164,21 @@ def settings_of(table: Table, settings: Settings) -> Settings:
     return replace(settings, exclude=(), totals=None, date_order=table.assumed.get("date_order"))
 
 
-def _doubtful(analysis: Analysis) -> np.ndarray:
-    return analysis.space.verdict.check[: len(analysis.table)] >= 0
+def _renamed(preparation: Preparation, names: dict[str, str]) -> Preparation:
+    def named(column: Any) -> Any:
+        return column and replace(column, name=names.get(column.name, column.name))
+
+    return replace(
+        preparation,
+        quantities=list(map(named, preparation.quantities)),
+        categories=list(map(named, preparation.categories)),
+        timing=named(preparation.timing),
+    )
+
+
+def _flagged(analysis: Analysis) -> int:
+    """Under the calibrated cutoff, whichever is chosen."""
+    return int(np.count_nonzero(analysis.space.verdict.check[: len(analysis.table)] != NONE))
 
 
 def _undone(rows: Rows, changes: list[Change]) -> Rows:
@@ -190,8 +201,7 @@ def _worth_keeping(rows: Rows) -> Ints:
         if rows.has_series:
             order, ids = rows.series
             before_last = np.searchsorted(ids, ids, "right") - np.arange(len(ids))
-            parts.append(
-                order[np.argsort(before_last, kind="stable")[: max(LATEST, min(ids[-1] + 1, WHOLE))]]
-            )
+            latest = max(LATEST, min(ids[-1] + 1, WHOLE))  # At least one of each series.
+            parts.append(order[np.argsort(before_last, kind="stable")[:latest]])
         kept = np.unique(np.concatenate(parts))
     return kept if rows.time is None else kept[np.argsort(rows.time[kept], kind="stable")]

@@ -1,6 +1,6 @@
 """Read a batch with the roles of its history, whatever the batch alone would suggest."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -36,64 +36,57 @@ def has_columns(wanted: Iterable[str], names: Iterable[str]) -> bool:
     return len(own & set(names)) >= 0.7 * len(own)
 
 
+def without_fixed(settings: Settings) -> Settings:
+    return replace(settings, **{key: getattr(Settings(), key) for key in FIXED})
+
+
 def read_batch(
     source: Source, history: History, fitted: Settings, settings: Settings, name: str | None
 ) -> Batch:
     """`fitted` are the history's settings."""
-    if fixed := [
-        key for key in FIXED if getattr(settings, key) not in (getattr(s, key) for s in (Settings(), fitted))
-    ]:
-        raise SettingsError(
-            f"A batch is judged under the settings of its baseline, so {fixed[0]!r} cannot be changed here. "
-            "Change it in the history, and make the baseline again."
-        )
+    plain = without_fixed(settings)
+    for key in FIXED:
+        if getattr(settings, key) not in (getattr(plain, key), getattr(fitted, key)):
+            raise SettingsError(
+                f"A batch is judged under the settings of its baseline, so {key!r} cannot be changed here. "
+                "Change it in the history, and make the baseline again."
+            )
     if callable(read := getattr(source, "read", None)):
         source = read()  # It may have to be read more than once.
-    plain = replace(settings, **{key: getattr(Settings(), key) for key in FIXED})
 
-    def under(roles: Mapping[str, Role], renamed: Mapping[str, str]) -> Table:
-        def own(by_column: Mapping[str, Any]) -> dict[str, Any]:
-            return {renamed.get(key, key): item for key, item in by_column.items() if key in (*roles, "*")}
-
-        return read_table(
-            source, replace(plain, roles=own(roles), missing=own(fitted.missing), order=fitted.order), name
-        )
+    def read_under(roles: Mapping[str, Role], renamed: Mapping[str, str]) -> Table:
+        codes = {key: own for key, own in fitted.missing.items() if key == "*" or roles.get(key) in NUMERIC}
+        roles, codes = _under_names(roles, renamed), _under_names(codes, renamed)
+        return read_table(source, replace(plain, roles=roles, missing=codes, order=fitted.order), name)
 
     renamed: dict[str, str] = {}
     try:
-        table = under(history.roles, renamed)
-    except SettingsError:
+        table = read_under(history.roles, renamed)
+    except SettingsError:  # A column is missing, or no longer holds numbers.
         seen = _first_look(source, plain, history, name)
         renamed = _renamed(seen, history)
-        found = {
-            key: seen.columns[own] for key in history.roles if (own := renamed.get(key, key)) in seen.columns
-        }
-        _require_fit(history, seen, found)
-        roles = {
-            key: Role.CATEGORY
-            if history.roles[key] in NUMERIC and not _has_numbers(seen, column.name)
-            else history.roles[key]
-            for key, column in found.items()
-        }
-        fitted = replace(
-            fitted, missing={k: v for k, v in fitted.missing.items() if k == "*" or roles.get(k) in NUMERIC}
-        )
-        table = under(roles, renamed)
-    known = {renamed.get(key, key): key for key in history.roles}
+        table = read_under(_roles_that_fit(history, seen, renamed), renamed)
     missing = [key for key in needed(history) if renamed.get(key, key) not in table.columns]
-    extra = [own for own in table.columns if own not in known]
+    by_row = fitted.order == "time" and Role.TIME not in history.roles.values()
     table = replace(
-        table,
-        columns=table.columns
-        | {own: replace(table.columns[own], role=Role.LABEL, why="not in the baseline") for own in extra},
-        notes=table.notes
-        + [f"Not judged, because the baseline has no such column: {listed(extra)}."] * bool(extra),
-        time=_on_the_same_clock(
-            table.time, history.time, fitted.order == "time" and Role.TIME not in history.roles.values()
-        ),
+        _without_extras(table, _under_names(history.roles, renamed)),
+        time=_on_the_same_clock(table.time, history.time, by_row),
         within=[renamed.get(key, key) for key in history.within],
     )
     return Batch(_with_blanks(table, history, renamed), renamed, missing)
+
+
+def _under_names(by_column: Mapping[str, Any], renamed: Mapping[str, str]) -> dict[str, Any]:
+    return {renamed.get(key, key): item for key, item in by_column.items()}
+
+
+def _without_extras(table: Table, known: Container[str]) -> Table:
+    """Columns that the history never had become labels."""
+    if not (extra := [name for name in table.columns if name not in known]):
+        return table
+    labels = {name: replace(table.columns[name], role=Role.LABEL, why="not in the baseline") for name in extra}
+    note = f"Not judged, because the baseline has no such column: {listed(extra)}."
+    return replace(table, columns=table.columns | labels, notes=[*table.notes, note])
 
 
 def needed(history: History) -> list[str]:
@@ -115,13 +108,18 @@ def _first_look(source: Source, settings: Settings, history: History, name: str 
         raise
 
 
-def _require_fit(history: History, seen: Table, found: Mapping[str, Column]) -> None:
-    lacking = [key for key in history.values if key not in found]
+def _roles_that_fit(history: History, seen: Table, renamed: Mapping[str, str]) -> dict[str, Role]:
+    """The history's roles, for the columns that are there. Raises if most are not."""
+    roles = {key: role for key, role in history.roles.items() if renamed.get(key, key) in seen.columns}
+    lacking = [key for key in history.values if key not in roles]
     if 2 * len(lacking) > history.values.shape[1]:
         raise TableError(
             f"This table does not fit the baseline: it lacks {listed(lacking)}, "
             f"and has {listed(list(seen.columns))}. Check that it is the right file and the right baseline."
         )
+    # Any cells can be read as a category. `_with_blanks` then makes these blank.
+    unreadable = [k for k in roles if roles[k] in NUMERIC and not _has_numbers(seen, renamed.get(k, k))]
+    return roles | dict.fromkeys(unreadable, Role.CATEGORY)
 
 
 def _renamed(seen: Table, history: History) -> dict[str, str]:

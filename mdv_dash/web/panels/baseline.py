@@ -1,4 +1,4 @@
-"""The workspace's part of baselines: make one, see what has changed against one, and add a batch to it."""
+"""The workspace's part of baselines: make one, check a file against one, and add a batch to it."""
 
 from contextlib import suppress
 from pathlib import PurePath
@@ -8,31 +8,25 @@ from dash import ALL, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.baseline.batch import BatchAnalysis, changes_of
+from mdv_dash.backend.baseline.batch import BatchAnalysis
 from mdv_dash.backend.wording import count
-from mdv_dash.figures.batch import draw_change
 from mdv_dash.web.guard import browser
 from mdv_dash.web.page import Page, View
 from mdv_dash.web.panels import job
-from mdv_dash.web.parts import attributes, button, field, graph
+from mdv_dash.web.parts import attributes, button, field
 from mdv_dash.workspace.baselines import LONGEST_NAME, About
 from mdv_dash.workspace.errors import StoreError
 from mdv_dash.workspace.record import Record
 from mdv_dash.workspace.workspace import Workspace
 
-PICTURES = 8
 ACCEPTED = "Confirmed rows are left out, corrections are applied, and all other rows count as accepted."
 
 
 def header_items(page: Page, record: Record, analysis: Analysis) -> list[Component]:
-    title = (
-        "Baseline"
-        if not isinstance(analysis, BatchAnalysis)
-        else f"Against {record.baseline_name or 'a baseline'}"
-    )
+    title = f"Against {record.baseline_name}" if record.baseline_name else "Baseline"
     content = html.Div(_choices(page.workspace, record, analysis), "baseline-choices", className="sheet")
     menu = html.Details([html.Summary(title, title=title), content], "baseline", className="baseline popup")
-    return [*_then_and_now(analysis), menu, dcc.Store("baseline-saved")]
+    return [menu, dcc.Store("baseline-saved")]
 
 
 def register(page: Page) -> None:
@@ -57,32 +51,6 @@ def register(page: Page) -> None:
     @page.callback(Output("baseline-choices", "children"), Input("baseline-saved", "data"), initial=False)
     def show_saved(view: View, saved: str | None) -> Any:
         return _choices(workspace, view.record, view.analysis, saved=True) if saved else no_update
-
-
-def picture(analysis: Analysis, finding: int) -> Component | None:
-    """Then and now, if the finding at this place is a change of the batch."""
-    if finding >= len(changes := changes_of(analysis)):
-        return None
-    return graph("change", draw_change(changes[finding]), f"change-{finding}", displayModeBar=False)
-
-
-def _then_and_now(analysis: Analysis) -> list[Component]:
-    changes = changes_of(analysis)
-    items = [
-        html.Section(
-            [
-                html.H3(change.kind.capitalize()),
-                html.P(change.text),
-                picture(analysis, place) if place < PICTURES else None,
-            ]
-        )
-        for place, change in enumerate(changes)
-    ]
-    content = [
-        html.Summary(f"Then and now: {count(len(changes), 'change')}"),
-        html.Div(items, className="sheet"),
-    ]
-    return [html.Details(content, "changes", className="baseline popup")] if changes else []
 
 
 def _choices(
@@ -113,7 +81,7 @@ def _choices(
 
 
 def _of_batch(workspace: Workspace, record: Record, analysis: BatchAnalysis, saved: bool) -> list[Component]:
-    told = html.P(f"This file was judged against a history of {count(analysis.history_rows, 'row')}.")
+    told = html.P(analysis.notes[0])
     with suppress(StoreError):
         about = workspace.baselines.about(record.baseline, browser())
         added = record.id in about.analyses

@@ -9,13 +9,15 @@ from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.views.focus import refusal
 from mdv_dash.web.page import Key, Page, View
-from mdv_dash.web.panels import compare, job, map, scores, spatial, timeline
+from mdv_dash.web.panels import changes, compare, job, map, scores, spatial, timeline
 from mdv_dash.web.parts import CHOSEN, attributes, button, choice, enlarger
 
 TABS = {"map": map, "timeline": timeline, "scores": scores, "compare": compare, "spatial": spatial}
+TABS["changes"] = changes
 
 
 def layout(analysis: Analysis, opened: str) -> Component:
+    applies = {"timeline": analysis.space.rows.timing, "changes": changes.changes_of(analysis)}
     tabs = [
         button(
             name.capitalize(),
@@ -23,7 +25,7 @@ def layout(analysis: Analysis, opened: str) -> Component:
             role="tab",
             data_tab=name,
             aria_selected=str(name == opened).lower(),
-            hidden=name == "timeline" != opened and not analysis.space.rows.timing,
+            hidden=name != opened and not applies.get(name, True),
         )
         for name in TABS
     ]
@@ -49,6 +51,7 @@ def layout(analysis: Analysis, opened: str) -> Component:
 
 def register(page: Page) -> None:
     timeline.register(page)
+    changes.register(page)
 
     @page.callback(Output("tab-body", "children"), on=[Key.TAB], initial=False)
     def open_tab(view: View) -> Any:

@@ -1,0 +1,95 @@
+"""The batch is judged first: each change is one finding, and hides no odd row."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mdv_dash import Baseline
+from mdv_dash.examples.tables import sensors
+from tests import planted
+
+ODD = 5
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return Baseline().fit(planted.accepted())
+
+
+@pytest.fixture
+def batch():
+    table = planted.accepted(100, seed=1)
+    table.loc[ODD, "pH"] = 90
+    return table
+
+
+def changes(analysis):
+    return [(change.kind, change.column) for change in analysis.changes]
+
+
+@pytest.mark.parametrize("rows", [1, 7, 40, 1000])
+def test_more_of_the_same_is_no_change(baseline, rows):
+    judged = [baseline.judge(planted.accepted(rows, seed)) for seed in range(1, 6)]
+    assert [changes(analysis) for analysis in judged] == [[]] * 5
+    assert np.mean([analysis.is_outlier for analysis in judged]) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("spoil", "kind", "column", "words"),
+    [
+        (lambda t: t.assign(Lead=t.Lead * 100), "other units", "Lead", "× 100"),
+        (lambda t: t.assign(Zinc=t.Zinc / 1000), "other units", "Zinc", "÷ 1,000"),
+        (lambda t: t.assign(Lead=t.Lead * 2.20462), "other units", "Lead", "pounds for kilograms"),
+        (lambda t: t.assign(Lead=t.Lead * 1.8 + 32), "other units", "Lead", "°F for °C"),
+        (lambda t: t.assign(Lead=t.Lead + 3), "shifted level", "Lead", "higher throughout"),
+        (lambda t: t.assign(Site=t.Site.mask(t.index > 70, "east")), "new category", "Site", "29 rows"),
+        (lambda t: t.assign(Lead=t.Lead.mask(t.index >= 60)), "more blanks", "Lead", "40%"),
+        (lambda t: t.assign(Lead="pending"), "more blanks", "Lead", "100%"),
+        (lambda t: t.drop(columns="Lead"), "missing column", "Lead", "is missing"),
+        (lambda t: t.drop(columns="Site"), "missing column", "Site", "is missing"),
+        (lambda t: t.rename(columns={"Lead": "Pb"}), "renamed column", "Pb", "Lead seems to be called Pb"),
+        (lambda t: t.rename(columns={"Site": "SITE"}), "renamed column", "SITE", "called SITE"),
+        (lambda t: pd.concat([t, planted.accepted().tail(30)]), "rows sent again", "", "30 rows"),
+    ],
+)
+def test_a_change_is_the_first_finding_and_the_odd_row_the_second(baseline, batch, spoil, kind, column, words):
+    analysis = baseline.judge(spoil(batch))
+    assert changes(analysis) == [(kind, column)]
+    first, second = analysis.findings
+    assert words in first.text
+    assert second.rows.tolist() == np.flatnonzero(analysis.is_outlier).tolist() == [ODD]
+    assert analysis.finding_of[ODD] == 1
+
+
+def test_related_columns_that_shift_together_break_no_relation(baseline, batch):
+    analysis = baseline.judge(batch.query("Zinc > 10.8 or pH > 50"))
+    assert {column for _, column in changes(analysis)} == {"Zinc", "Iron"}
+    assert analysis.is_outlier.sum() == 1
+
+
+def test_reasons_say_what_was_undone_and_correct_in_the_files_own_units(baseline, batch):
+    batch.loc[9, "Lead"] = 105
+    analysis = baseline.judge(batch.assign(Lead=batch["Lead"] * 1000))
+    slip, ordinary = analysis.explain(9), analysis.explain(0)
+    assert ("former units" in slip.text, slip.correction) == (True, {"Lead": 10_500})
+    assert "Lead × 1,000" in ordinary.text
+    assert [reason.text for reason in analysis.reasons([9, 0])] == [slip.text, ordinary.text]
+
+
+def test_a_misspelling_is_a_finding_of_its_row_and_an_extra_column_a_note(baseline, batch):
+    batch.loc[9, "Site"] = "nortth"
+    analysis = baseline.judge(batch.assign(Copper=np.arange(100) ** 0.5))
+    assert changes(analysis) == []
+    assert "did you mean “north”" in analysis.explain(9).text
+    assert any("no such column: Copper" in note for note in analysis.notes)
+
+
+def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change():
+    log = sensors()
+    late = log["Time"] >= "2025-05-26"
+    first = log.index[late][0]
+    log.loc[first, "Temperature (°C)"] += 6
+    analysis = Baseline().fit(log[~late]).judge(log[late])
+    assert changes(analysis) == []
+    assert np.flatnonzero(analysis.is_outlier).tolist() == [0]
+    assert analysis.explain(0).columns[0] == "Temperature (°C)"
