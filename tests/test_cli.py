@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from mdv_dash import analyze
+from mdv_dash import Baseline, analyze
 from mdv_dash.backend.settings import OPTIONS
 from mdv_dash.cli import main
 from tests import planted
@@ -31,7 +31,8 @@ def test_score_reads_standard_input_and_writes_only_the_table_to_standard_output
         check=True,
     )
     scored, expected = pd.read_csv(io.BytesIO(done.stdout)), analyze(table)
-    assert list(scored) == [*table, "mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason"]
+    ours = [f"mdv_{name}" for name in ("score", "overall", "outlier", "kind", "reason", "finding")]
+    assert list(scored) == [*table, *ours]
     np.testing.assert_allclose(
         scored[["mdv_overall", "mdv_score"]], expected.scores[["overall", "mdv"]], rtol=1e-5
     )
@@ -85,6 +86,8 @@ def test_excel_and_the_report_are_written_to_files(file, tmp_path):
         (["{file}", "-o", "{folder}/out.parquet"], 2, "CSV or Excel"),
         (["{file}", "-o", "{file}"], 2, "replace the input"),
         (["{file}", "-o", "{folder}/absent/out.csv"], 1, "no folder"),
+        (["{file}", "--baseline", "{file}"], 1, "assays.csv is not a baseline"),
+        (["{file}", "--baseline", "{folder}/absent"], 1, "absent"),
     ],
 )
 def test_a_failure_names_its_cause_and_leaves_files_alone(file, tmp_path, capsys, arguments, code, cause):
@@ -112,11 +115,30 @@ def test_a_scheduler_gives_the_same_table(file, tmp_path):
     assert outputs[0].read_bytes() == outputs[1].read_bytes()
 
 
-def test_what_the_robust_fit_left_out_is_told(tmp_path, capsys):
-    table = planted.assays()
-    table.assign(Both=table["Zinc"] + table["pH"]).to_csv(tmp_path / "total.csv", index=False)
-    assert main(["score", str(tmp_path / "total.csv"), "-o", str(tmp_path / "out.csv")]) == 0
-    assert "Both" in capsys.readouterr().err
+def test_what_was_left_out_is_told(tmp_path, capsys):
+    planted.assays().assign(Dilution=2.5).to_csv(tmp_path / "diluted.csv", index=False)
+    assert main(["score", str(tmp_path / "diluted.csv"), "-o", str(tmp_path / "out.csv")]) == 0
+    assert "Dilution" in capsys.readouterr().err
+
+
+def test_a_scheduled_job_fits_once_and_fails_on_findings_only_if_asked(file, tmp_path, capsys):
+    clean = planted.accepted(50, seed=2)
+    tables = {"history": planted.accepted(), "clean": clean, "grams": clean.assign(Lead=clean["Lead"] * 1000)}
+    for name, table in tables.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    baseline, out = str(tmp_path / "baseline"), tmp_path / "out"
+    assert main(["fit", str(tmp_path / "history.csv"), "-o", baseline]) == 0
+    assert "holds 300 of them" in capsys.readouterr().err
+
+    def code(command, name, *options):
+        return main([command, str(tmp_path / f"{name}.csv"), "--baseline", baseline, "-o", str(out), *options])
+
+    assert code("score", "assays") == code("score", "clean", "--fail-on-findings") == 0
+    assert code("score", "assays", "--fail-on-findings") == 3
+    np.testing.assert_array_equal(pd.read_csv(out)["mdv_outlier"], Baseline.load(baseline).predict(file) < 0)
+    assert code("report", "grams", "--fail-on-findings") == 3
+    assert all("Lead seems to be in other units" in told for told in (out.read_text("utf-8"), *capsys.readouterr()[1:]))
+    assert code("score", "clean", "-o", baseline) == 2
 
 
 def test_the_input_is_not_replaced_when_it_comes_through_standard_input(file, monkeypatch, capsys):

@@ -97,6 +97,9 @@ class Baselines:
                     "The file of this baseline is gone. Restore it from a copy, or make the baseline again."
                 ) from None
 
+    def fitted(self, id: str) -> Fitted:
+        return file.read(BytesIO(self.content(id)), self.about(id).name)
+
     def create(self, name: str, owner: str, source: str, analysis: Analysis, review: Review) -> About:
         """From the analysis with the id `source`."""
         if not (name := "".join(filter(str.isprintable, name)).strip()[:LONGEST_NAME]):
@@ -118,8 +121,7 @@ class Baselines:
             about = replace(about, memory=about.memory.taught(analysis, review.marks(sheet_of(analysis))))
             if source in about.analyses:
                 return self._save(about)
-            fitted = file.read(BytesIO(self.content(id)), about.name)
-            fitted = fitted.extended(analysis.as_history(_accepted(analysis, review)))
+            fitted = self.fitted(id).extended(analysis.as_history(_accepted(analysis, review)))
             return self._save(replace(about, analyses=[*about.analyses, source]), fitted)
 
     def remember(self, id: str, owner: str, change: Callable[[Memory], Memory]) -> About:

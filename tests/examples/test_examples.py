@@ -8,16 +8,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mdv_dash import analyze
+from mdv_dash import Baseline, analyze
 from mdv_dash.backend.views import distances, spatial
 from mdv_dash.examples import EXAMPLES
+from mdv_dash.resources import ASSETS
 
 
 @cache
 def opened(key):
     """The example's analysis, and the rows of its buttons."""
     example = EXAMPLES[key]
-    return analyze(example.load(), example.settings), [sight.row for sight in example.sights]
+    rows = [sight.row for sight in example.sights]
+    if example.is_batch:
+        return Baseline(example.settings).fit(example.history()).judge(example.load()), rows
+    return analyze(example.load(), example.settings), rows
 
 
 def known(analysis):
@@ -35,6 +39,7 @@ def test_an_example_is_always_the_same_and_its_buttons_lead_somewhere(key):
     pd.testing.assert_frame_equal(example.load(), example.load())
     assert max(rows) < len(analysis.table) == len(example.load())
     assert all(set(sight.axes or ()) <= set(analysis.space.columns) for sight in example.sights)
+    assert (ASSETS / "examples" / f"{key}.svg").is_file()
 
 
 def test_lab_shows_its_four_slips_and_one_group():
@@ -46,6 +51,36 @@ def test_lab_shows_its_four_slips_and_one_group():
     assert "swapped" in swap.brief
     assert (relation.kind, "Conductivity (µS/cm)" in relation.columns[:2]) == ("broken relation", True)
     assert (acid.kind, acid.group_size, "Old Mine" in acid.text) == ("small group", 15, True)
+
+
+def test_the_sensor_log_has_four_faults_and_two_that_no_limit_would_catch():
+    analysis, rows = opened("sensors")
+    spike, stuck, *_ = reasons = list(map(analysis.explain, rows))
+    assert [why.kind for why in reasons] == ["spike", "stuck reading", "step", "missing-value code"]
+    assert sorted(analysis.finding_of[rows]) == list(range(len(analysis.findings)))
+    for why in (spike, stuck):
+        values = analysis.table.numbers(why.columns[0])
+        assert 0.02 < np.mean(values < values[why.row]) < 0.98
+
+
+def test_the_week_has_three_changes_and_then_one_odd_row():
+    analysis, (slip, new) = opened("week")
+    units, blanks, depot, odd = analysis.findings
+    assert (units.brief, blanks.kind, len(blanks.rows)) == ("Price × 100", "more blanks", 150 / 3)
+    assert (depot.kind, new in depot.rows) == ("new category", True)
+    assert (odd.rows.tolist(), odd.brief) == ([slip], "Distance (km) × 10")
+
+
+def test_the_survey_has_four_findings():
+    analysis, rows = opened("survey")
+    found = [analysis.findings[place] for place in analysis.finding_of[rows]]
+    assert len(analysis.findings) == 4
+    assert [(finding.kind, len(finding.rows)) for finding in found] == [
+        ("misspelt level", 1),
+        ("odd combination", 1),
+        ("entered twice", 2),
+        ("missing-value code", 7),
+    ]
 
 
 def test_figure1_gives_the_papers_three_volume_plots():

@@ -146,7 +146,8 @@ def _conversions(then: Floats, now: Floats) -> Iterator[tuple[Scale, str]]:
     sizes = [np.abs(values[values != 0]) for values in (then, now)]
     if not all(map(len, sizes)):
         return
-    ratio = float(np.median(sizes[1]) / np.median(sizes[0]))
+    old, new = (np.log(np.quantile(own, np.linspace(0.1, 0.9, 9))).mean() for own in sizes)
+    ratio = float(np.exp(new - old))
     for factor, (large, small) in CONVERSIONS.items():
         for own, how in ((factor, f"{small} for {large}"), (1 / factor, f"{large} for {small}")):
             if abs(np.log(ratio / own)) < 0.03:

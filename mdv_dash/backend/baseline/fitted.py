@@ -1,5 +1,6 @@
 """A fitted model with the rows that it needs beside a batch. The library, command and dashboard share it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,8 +16,10 @@ from mdv_dash.backend.baseline.changes import NEW_LEVEL, SHIFT, Change, find_cha
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.nearness import Nearness
 from mdv_dash.backend.baseline.reading import Batch, read_batch, without_fixed
+from mdv_dash.backend.blocks import one_blas_thread
 from mdv_dash.backend.checks.check import Check, Evidence
 from mdv_dash.backend.checks.level import Level
+from mdv_dash.backend.checks.relation import Relation
 from mdv_dash.backend.checks.remote import Remote
 from mdv_dash.backend.checks.spelling import Spelling
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
@@ -59,6 +62,8 @@ class Fitted:
         table = history.table() if table is None else table
         logged = tuple(name for name in settings.log if name in table.columns)
         model, rows = Model.fit(table, replace(settings, log=logged))
+        if rows.timing:
+            model = replace(model, checks=list(_for_later(model.checks, rows, settings)))
         kept = _worth_keeping(rows)
         places = np.zeros(len(rows), np.intp)
         places[kept] = np.arange(len(kept))
@@ -162,6 +167,17 @@ class Fitted:
 def settings_of(table: Table, settings: Settings) -> Settings:
     """A later file has other lines, and may be too short to show which way its dates are written."""
     return replace(settings, exclude=(), totals=None, date_order=table.assumed.get("date_order"))
+
+
+def _for_later(checks: list[Check], rows: Rows, settings: Settings) -> Iterator[Check]:
+    """Trees that cut by time learn each spell of the history by heart, which tells nothing of the next."""
+    assert rows.timing
+    timeless = replace(rows, time=np.full(len(rows), rows.timing.start))
+    for check in checks:
+        with one_blas_thread(), progress.stage(1, 1):
+            again = check.fit(timeless, settings) if isinstance(check, Relation | Level) else check
+        if again:
+            yield again
 
 
 def _renamed(preparation: Preparation, names: dict[str, str]) -> Preparation:

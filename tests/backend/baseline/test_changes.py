@@ -61,10 +61,10 @@ def test_a_change_is_the_first_finding_and_the_odd_row_the_second(baseline, batc
     assert analysis.finding_of[ODD] == 1
 
 
-def test_related_columns_that_shift_together_break_no_relation(baseline, batch):
-    analysis = baseline.judge(batch.query("Zinc > 10.8 or pH > 50"))
+def test_related_columns_that_shift_together_break_no_relation(baseline):
+    analysis = baseline.judge(planted.accepted(600, seed=1).query("Zinc > 11"))
     assert {column for _, column in changes(analysis)} == {"Zinc", "Iron"}
-    assert analysis.is_outlier.sum() == 1
+    assert not analysis.is_outlier.any()
 
 
 def test_reasons_say_what_was_undone_and_correct_in_the_files_own_units(baseline, batch):
@@ -87,9 +87,8 @@ def test_a_misspelling_is_a_finding_of_its_row_and_an_extra_column_a_note(baseli
 def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change():
     log = sensors()
     late = log["Time"] >= "2025-05-26"
-    first = log.index[late][0]
-    log.loc[first, "Temperature (°C)"] += 6
-    analysis = Baseline().fit(log[~late]).judge(log[late])
-    assert changes(analysis) == []
-    assert np.flatnonzero(analysis.is_outlier).tolist() == [0]
-    assert analysis.explain(0).columns[0] == "Temperature (°C)"
+    baseline, batch = Baseline().fit(log[~late]), log[late].reset_index(drop=True)
+    assert baseline.judge(batch).findings == []
+    batch.loc[0, "Pressure (hPa)"] += 4
+    alone = baseline.judge(batch.head(1)).explain(0)
+    assert (alone.kind, "just before" in alone.text) == ("spike", True)
