@@ -131,13 +131,18 @@ def test_a_scheduled_job_fits_once_and_fails_on_findings_only_if_asked(file, tmp
     assert "holds 300 of them" in capsys.readouterr().err
 
     def code(command, name, *options):
-        return main([command, str(tmp_path / f"{name}.csv"), "--baseline", baseline, "-o", str(out), *options])
+        return main(
+            [command, str(tmp_path / f"{name}.csv"), "--baseline", baseline, "-o", str(out), *options]
+        )
 
     assert code("score", "assays") == code("score", "clean", "--fail-on-findings") == 0
     assert code("score", "assays", "--fail-on-findings") == 3
     np.testing.assert_array_equal(pd.read_csv(out)["mdv_outlier"], Baseline.load(baseline).predict(file) < 0)
     assert code("report", "grams", "--fail-on-findings") == 3
-    assert all("Lead seems to be in other units" in told for told in (out.read_text("utf-8"), *capsys.readouterr()[1:]))
+    assert all(
+        "Lead seems to be in other units" in told
+        for told in (out.read_text("utf-8"), *capsys.readouterr()[1:])
+    )
     assert code("score", "clean", "-o", baseline) == 2
 
 

@@ -42,7 +42,8 @@ def install(app: Dash, workspace: Workspace) -> None:
         request.max_content_length = MAX_BYTES
         # The name is only ever shown; the file is stored under the analysis's id.
         name = "".join(filter(str.isprintable, PureWindowsPath(request.args.get("name", "")).name))
-        against = workspace.baseline(id, browser()) if (id := request.args.get("baseline")) else None
+        chosen = request.args.get("baseline")
+        against = workspace.baseline(chosen, browser()) if chosen else None
         name = name[:LONGEST_NAME] or "table"
         return {"analysis": workspace.add(name, browser(), request.stream, against=against)}
 

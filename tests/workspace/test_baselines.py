@@ -72,9 +72,9 @@ def test_a_mark_follows_its_id_while_the_values_stay(workspace):
     batch.loc[BROKEN, "Iron"] = 11
     id = checked(workspace, made(workspace, id), batch)
     assert marks_of(workspace, id) == {3: ("confirmed", "retest")}
-    mark(workspace, id, [1], mark="", note="")
+    mark(workspace, id, [1], mark="")
     finished(workspace.change(id, k_max=40))
-    assert marks_of(workspace, id) == {}
+    assert marks_of(workspace, id) == {3: ("", "retest")}
 
 
 def test_a_batch_is_added_once_under_the_historys_names_and_units(workspace, about):

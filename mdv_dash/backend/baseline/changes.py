@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.baseline.drift import differ, gap, too_many, usual_range
+from mdv_dash.backend.baseline.drift import differ, gap, too_many, usual_range, wanders
 from mdv_dash.backend.baseline.reading import Batch
 from mdv_dash.backend.prepare.columns import Quantity
 from mdv_dash.backend.prepare.rows import Rows
@@ -68,7 +68,7 @@ class Change:
 
     @property
     def line(self) -> int:
-        """Where a review keeps the mark on the change itself: a line that no file has, the same in every run."""
+        """Where a review marks the change itself: a line that no file has, the same in every run."""
         return -1 - crc32(f"{self.kind} {self.column}".encode())
 
 
@@ -114,25 +114,31 @@ def _of_level(
     name, now, curve = quantity.name, column[at], quantity.curve
     if min(len(now), len(then)) < FEWEST or not differ(then, now):
         return
-    low, high = usual_range(curve.forward(then), share)
+    in_spreads = curve.forward(then)
+    low, high = usual_range(in_spreads, share)
 
     def is_usual(values: Floats) -> bool:
         return bool(low <= np.median(curve.forward(values)) <= high)
 
     old, new = float(np.median(then)), float(np.median(now))
     middles = f"its middle value is {quantity.say(new, old)}, and was {quantity.say(old, new)}"
-    for scale, how in _conversions(then, now):
+    for scale, units in _conversions(then, now):
         undone = scale.undo(now)
-        alike = not differ(then, undone) and gap(then, undone) < gap(then, now) / 2
-        # A trend keeps the undone values from matching the history, but it does not jump tenfold.
-        jumped = not (how or is_usual(now)) and is_usual(undone) and _spread_follows(then, now, scale.factor)
-        if jumped or (alike and not (how and timed and is_usual(now))):
+        fits = not differ(then, undone) and gap(then, undone) < gap(then, now) / 2
+        if units:  # A season can do as much as one of these.
+            converted = fits and not (timed and is_usual(now))
+        else:  # A trend keeps the undone values from matching the history, but it does not jump tenfold.
+            jumped = is_usual(undone) and not is_usual(now) and _spread_follows(then, now, scale.factor)
+            converted = fits or jumped
+        if converted:
             size = f"× {number(scale.factor)}" if scale.factor > 1 else f"÷ {number(1 / scale.factor)}"
-            text = f"{name} seems to be in other units ({how or size}): {middles}."
+            text = f"{name} seems to be in other units ({units or size}): {middles}."
             text += " The rows are judged with that undone."
-            yield Change(UNITS, name, at, text, f"{name} {f'in {how}' if how else size}", then, now, scale)
+            brief = f"{name} in {units}" if units else f"{name} {size}"
+            yield Change(UNITS, name, at, text, brief, then, now, scale)
             return
-    if not is_usual(now) and abs(np.diff(curve.forward(np.array([old, new])))[0]) >= SMALLEST_SHIFT:
+    moved = np.ptp(curve.forward(np.array([old, new])))
+    if moved >= SMALLEST_SHIFT and not (is_usual(now) and wanders(in_spreads)):
         # In a series the batch goes on from the last stretch, and not from the middle.
         last = float(np.median(then[-max(int(share * len(then)), 30) :])) if timed else old
         scale = Scale(new / last) if curve.side and last * new > 0 else Scale(1, new - last)
@@ -210,6 +216,8 @@ def _of_repeats(rows: Rows) -> Iterator[Change]:
     at = np.flatnonzero(np.isin(rows.records[: rows.new], earlier))
     usual = float(pd.Series(earlier).duplicated(keep=False).mean())
     if usual < 0.05 and too_many(len(at), rows.new, 2 * usual + 3 / len(earlier)):
-        text = f"The history already has {count(len(at), 'row')} of this batch, the same in every judged column."
+        text = (
+            f"The history already has {count(len(at), 'row')} of this batch, the same in every judged column."
+        )
         before, after = ({"repeated": own, "new": 1 - own} for own in (usual, len(at) / rows.new))
         yield Change(REPEATS, "", at, text, "rows sent again", before, after)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.special import bdtrc, chdtrc
 
 from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.prepare.spread import evenly
@@ -30,6 +30,14 @@ def differ(then: Floats, now: Floats) -> bool:
 
 def too_many(count: int, rows: int, share: float) -> bool:
     return bool(count and bdtrc(count - 1, rows, min(share, 1)) < CHANCE)
+
+
+def wanders(then: Floats) -> bool:
+    """Whether stretches of values in order differ in level by more than shuffled ones would."""
+    values = then.clip(*np.quantile(then, [0.05, 0.95]))
+    stretches = np.array_split(values, min(10, len(values)))
+    between = sum(len(own) * (own.mean() - values.mean()) ** 2 for own in stretches)
+    return bool(between and chdtrc(len(stretches) - 1, between / values.var()) < 0.01)
 
 
 def usual_range(then: Floats, share: float, measure: Callable[..., float] = np.median) -> tuple[float, float]:

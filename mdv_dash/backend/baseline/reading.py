@@ -84,7 +84,9 @@ def _without_extras(table: Table, known: Container[str]) -> Table:
     """Columns that the history never had become labels."""
     if not (extra := [name for name in table.columns if name not in known]):
         return table
-    labels = {name: replace(table.columns[name], role=Role.LABEL, why="not in the baseline") for name in extra}
+    labels = {
+        name: replace(table.columns[name], role=Role.LABEL, why="not in the baseline") for name in extra
+    }
     note = f"Not judged, because the baseline has no such column: {listed(extra)}."
     return replace(table, columns=table.columns | labels, notes=[*table.notes, note])
 

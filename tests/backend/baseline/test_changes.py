@@ -41,7 +41,7 @@ def test_more_of_the_same_is_no_change(baseline, rows):
         (lambda t: t.assign(Zinc=t.Zinc / 1000), "other units", "Zinc", "÷ 1,000"),
         (lambda t: t.assign(Lead=t.Lead * 2.20462), "other units", "Lead", "pounds for kilograms"),
         (lambda t: t.assign(Lead=t.Lead * 1.8 + 32), "other units", "Lead", "°F for °C"),
-        (lambda t: t.assign(Lead=t.Lead + 3), "shifted level", "Lead", "higher throughout"),
+        (lambda t: t.assign(Lead=t.Lead + 1.2), "shifted level", "Lead", "higher throughout"),
         (lambda t: t.assign(Site=t.Site.mask(t.index > 70, "east")), "new category", "Site", "29 rows"),
         (lambda t: t.assign(Lead=t.Lead.mask(t.index >= 60)), "more blanks", "Lead", "40%"),
         (lambda t: t.assign(Lead="pending"), "more blanks", "Lead", "100%"),
@@ -52,7 +52,9 @@ def test_more_of_the_same_is_no_change(baseline, rows):
         (lambda t: pd.concat([t, planted.accepted().tail(30)]), "rows sent again", "", "30 rows"),
     ],
 )
-def test_a_change_is_the_first_finding_and_the_odd_row_the_second(baseline, batch, spoil, kind, column, words):
+def test_a_change_is_the_first_finding_and_the_odd_row_the_second(
+    baseline, batch, spoil, kind, column, words
+):
     analysis = baseline.judge(spoil(batch))
     assert changes(analysis) == [(kind, column)]
     first, second = analysis.findings
