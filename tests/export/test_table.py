@@ -80,8 +80,8 @@ def test_csv_has_every_row_and_value_as_it_was(analysis, batch, monkeypatch):
     header, *rows = csv_rows(analysis)
     assert header == [*NAMES[:4], "'=note", *OURS]
     assert [row[:5] for row in rows] == [*map(guarded, ROWS), TOTAL]
-    assert rows[3][5:] == ["", "", "", "set aside", "Not scored: excluded."]
-    assert rows[-1][5:] == ["", "", "", "set aside", "Not scored: a totals row."]
+    assert rows[3][5:] == ["", "", "", "set aside", "Not scored: excluded.", ""]
+    assert rows[-1][5:] == ["", "", "", "set aside", "Not scored: a totals row.", ""]
 
 
 def test_csv_has_the_findings_of_the_library(analysis):
@@ -92,7 +92,7 @@ def test_csv_has_the_findings_of_the_library(analysis):
     assert back["mdv_lof"].tolist() == analysis.detect("lof").scores.tolist()
     assert back["mdv_outlier"].tolist() == back["mdv_reason"].notna().tolist() == analysis.is_outlier.tolist()
     why = analysis.explain(39)
-    assert back.loc[40, ["mdv_kind", "mdv_reason"]].tolist() == [why.kind, why.text]
+    assert back.loc[40, OURS[3:]].tolist() == [why.kind, why.text, f"1. {analysis.findings[0].brief}"]
 
 
 def test_plain_csv_has_numbers_that_pandas_reads(analysis):

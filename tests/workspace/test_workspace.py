@@ -101,7 +101,7 @@ def test_an_id_is_never_a_path(workspace):
 
 def test_refused_files_do_not_pile_up(workspace):
     kept = added(workspace)
-    refused = [added(workspace, planted.assays()[["Site"]]) for _ in range(3)]
+    refused = [added(workspace, planted.assays()[["Sample"]]) for _ in range(3)]
     assert [record.id for record in workspace.store.records("me")] == [refused[-1], kept]
     for id in (kept, refused[-1]):
         workspace.forget_if_refused(id, "me")
