@@ -1,6 +1,6 @@
 """Flagged rows in, causes out: a short list that a person can read to the end."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -122,11 +122,16 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
     name = judged.table.row_names(rows[:1])[0]
     if len(rows) == 1:
         return Finding(rows, f"{name}: {first.text}", first.brief, sort, kind, first.columns)
-    alike = all(reason.cause == first.cause for reason in own)
-    cause = first.cause if alike else f"unusual values of {listed(columns)}"
-    sentences = [f"{_have(rows)} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
-    if judged.group_of[rows[0]] < 0 and first.columns and first.columns[0] in first.text.split(". ")[0]:
-        sentences.append(f"The clearest is {name}: {first.text.split('. ')[0].removesuffix('.')}.")
+    ((cause, sharing),) = Counter(reason.cause for reason in own).most_common(1)
+    alike, who = sharing == len(rows), _have(rows)
+    if sharing < 0.75 * len(rows):
+        cause = f"unusual values of {listed(columns)}"
+    elif not alike:
+        who = f"{sharing:,} of these {who}"
+    sentences = [f"{who} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
+    telling = [part for part in first.text.split(". ") if first.columns and first.columns[0] in part]
+    if judged.group_of[rows[0]] < 0 and telling:
+        sentences.append(f"The clearest is {name}: {telling[0].removesuffix('.')}.")
     return Finding(
         rows,
         " ".join(filter(None, sentences)),

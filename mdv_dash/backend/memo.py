@@ -19,7 +19,7 @@ def remembered(function: Callable[Concatenate[Owner, P], T]) -> Callable[Concate
 
     @wraps(function)
     def once(owner: Owner, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        memo, key = memo_of(owner), _key(function, args)
+        memo, key = _memo(owner), _key(function, args)
         if key not in memo:
             with _locking:
                 lock = _locks.setdefault((id(memo), key), RLock())
@@ -32,10 +32,16 @@ def remembered(function: Callable[Concatenate[Owner, P], T]) -> Callable[Concate
 
 
 def is_remembered(function: Callable[..., Any], owner: object, *args: Hashable) -> bool:
-    return _key(function, args) in memo_of(owner)
+    return _key(function, args) in _memo(owner)
 
 
-def memo_of(owner: object) -> dict[Hashable, Any]:
+def sharing_memo(owner: object, twin: T) -> T:
+    """From now on, what either remembers the other does too."""
+    vars(twin)["_memo"] = _memo(owner)
+    return twin
+
+
+def _memo(owner: object) -> dict[Hashable, Any]:
     return vars(owner).setdefault("_memo", {})
 
 

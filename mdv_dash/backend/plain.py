@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[Any]]
 
 
+def _name(kind: type) -> str:
+    """With its module, because two checks may give their records one name."""
+    return f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}"
+
+
 def to_plain(record: object) -> Arrays:
     """Arrays of one type are laid end to end, because a wide table's model has thousands."""
     parts: dict[str, list[NDArray[Any]]] = {}
@@ -28,7 +33,7 @@ def to_plain(record: object) -> Arrays:
         if is_dataclass(item):
             return {
                 "record": [
-                    type(item).__name__,
+                    _name(type(item)),
                     {f.name: encoded(getattr(item, f.name)) for f in fields(item)},
                 ]
             }
@@ -45,7 +50,7 @@ def to_plain(record: object) -> Arrays:
 
 def from_plain(arrays: Mapping[str, NDArray[Any]], allowed: Iterable[type]) -> Any:
     """Raises `ValueError`, `LookupError` or `TypeError` if the arrays hold no such record."""
-    types, held = {kind.__name__: kind for kind in allowed}, dict(arrays)
+    types, held = {_name(kind): kind for kind in allowed}, dict(arrays)
 
     def decoded(item: Any) -> Any:
         match item:

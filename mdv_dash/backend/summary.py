@@ -17,13 +17,13 @@ def summarise(judged: Judgement, populations: Sequence[int]) -> str:
     sizes = np.bincount(judged.group_of[judged.group_of >= 0]).tolist()
     parts = [f"a group of {size:,}" for size in sizes]
     if len(sizes) > 1:
-        parts = [
-            f"{len(sizes):,} groups ({listed([f'{size:,}' for size in sizes]) if len(sizes) < 5 else f'{sum(sizes):,}'} rows)"
-        ]
+        held = listed([f"{size:,}" for size in sizes]) if len(sizes) < 5 else f"{sum(sizes):,}"
+        parts = [f"{len(sizes):,} groups ({held} rows)"]
     kinds = judged.kinds.value_counts().drop([ORDINARY, GROUP]).sort_values(ascending=False, kind="stable")
     kinds = kinds[kinds > 0]
-    parts += [_rows_of(kind, rows) for kind, rows in kinds.head(KINDS_NAMED).items()]
-    parts += [count(int(kinds[KINDS_NAMED:].sum()), "other")] if len(kinds) > KINDS_NAMED else []
+    named = KINDS_NAMED if len(kinds) > KINDS_NAMED + 1 else len(kinds)
+    parts += [_rows_of(kind, rows) for kind, rows in kinds.head(named).items()]
+    parts += [f"{kinds[named:].sum():,} of other kinds"] if len(kinds) > named else []
     by, total = f" by {judged.chosen}" if judged.chosen else "", int(judged.is_outlier.sum())
     line = (
         f"{count(total, 'unusual row')}{by}: {', '.join(parts)}."
@@ -67,13 +67,12 @@ def _covered(judged: Judgement) -> str:
 def notes(judged: Judgement) -> list[str]:
     rows, size, found = judged.rows, len(judged.table), []
     if rows.within:
-        found.append(
-            f"Each row is compared with the rows that have the same {listed([repr(rows.categories[c].name) for c in rows.within])}."
-        )
+        same = listed([repr(rows.categories[c].name) for c in rows.within])
+        found.append(f"Each row is compared with the rows that have the same {same}.")
     if rows.timing and rows.has_series:
         key = f", one series for each {listed(rows.key_names)}" if rows.key_names else ""
         found.append(f"Readings are compared with their neighbours in {rows.timing.name}{key}.")
-    if partial := int(rows.blank[:size].any(axis=1).sum()):
+    if partial := int(np.isnan(rows.written[:size, : rows.width]).any(axis=1).sum()):
         found.append(f"Rows with blanks are judged on the cells they have ({partial:,} in all).")
     if empty := int(rows.empty[:size].sum()):
         found.append(f"Rows with no measurement at all are kept but not judged ({empty:,} in all).")

@@ -1,4 +1,4 @@
-"""Clean tables of the kinds that people bring. A test plants its own trouble, so it knows the right answer."""
+"""Clean tables of the kinds that people bring. A test plants its own trouble, and so knows the answer."""
 
 import numpy as np
 import pandas as pd

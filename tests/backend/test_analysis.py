@@ -37,7 +37,7 @@ def test_another_cutoff_needs_no_refit(result):
     paper = result.rejudge(cutoff="paper")
     assert paper.model is result.model and paper.space.mdv is result.space.mdv
     assert_array_equal(paper.is_outlier, result.scores["mdv"] > 3)
-    assert result.rejudge(cutoff=1e6).summary == "Nothing unusual here by your cutoff."
+    assert result.rejudge(cutoff=1e6).summary.startswith("Nothing unusual here by your cutoff.")
     assert result.is_outlier.sum() == 11
 
 

@@ -29,10 +29,10 @@ def test_a_shared_label_is_counted_over_every_row():
     assert f"113 of 120 have site “North” ({(table.site == 'North').mean():.0%} of all rows do)" in text
 
 
-def test_many_causes_make_a_short_list():
-    table = normal(n=800, width=25)
-    for column in range(25):
-        table.iloc[column, column] = 8 + column / 10
+def test_many_wild_values_in_a_few_columns_make_a_short_list():
+    table = normal(n=2000, width=5)
+    for row in range(25):
+        table.iloc[row, row % 5] = (-1) ** row * 1.1**row * 8
     assert len(only(table, range(25)).findings) <= 10
 
 

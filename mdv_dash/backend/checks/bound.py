@@ -55,7 +55,7 @@ class Rule:
             np.count_nonzero((room >= near) & (room < 2 * near)),
         )
         just_out = np.count_nonzero((room < 0) & (room > -2 * near))
-        return bool(at_limit >= max(0.8 * further, SHARP * max(just_out, 1.5), 0.04 * len(room)))
+        return bool(at_limit >= max(further - 2 * np.sqrt(2 * further), further / 2, SHARP * max(just_out, 1.5), 0.04 * len(room)))
 
 
 def _candidates(rows: Rows, at: Ints) -> Iterator[Rule]:

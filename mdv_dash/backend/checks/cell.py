@@ -138,7 +138,7 @@ class CellCheck(Check):
         for column, deviates in each_column(self.deviates, rows).items():
             # Hundreds of rows in a long tail are how the column is.
             far = np.abs(deviates) > self.threshold(rows)
-            if np.count_nonzero(far) > PATTERN:
+            if np.count_nonzero(far) > np.clip(K("PSHARE", 0.02) * len(rows), K("PLEAST", 12), PATTERN):
                 far &= ~stand_apart(deviates)
                 deviates[far] = np.sign(deviates[far]) * (self.threshold(rows) - 0.01)
             cells[:, column] = deviates
@@ -162,10 +162,10 @@ class CellCheck(Check):
         return witness.tail.read(misses(rows, column, at, witness.guess(rows, column, at))).astype(np.float32)
 
     def blamed(self, rows: Rows, row: int, evidence: Evidence) -> list[int]:
-        """The subject, and then the other cells that are nearly as far off."""
+        """The subject, and then the other cells that are nearly as far off or would flag the row alone."""
         assert evidence.cells is not None
         sizes, first = np.nan_to_num(np.abs(evidence.cells[row])), int(evidence.subject[row])
-        others = np.flatnonzero(sizes > max(rows.cutoff, 0.6 * sizes[first]))
+        others = np.flatnonzero(sizes > np.clip(0.6 * sizes[first], rows.cutoff, self.threshold(rows)))
         return list(dict.fromkeys([first, *others[np.argsort(-sizes[others], kind="stable")].tolist()]))
 
     def cells(self, rows: Rows, column: int, at: Ints) -> list[Cell]:

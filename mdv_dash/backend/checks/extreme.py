@@ -10,6 +10,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, time_coordinate, typical_cells
 from mdv_dash.backend.checks.tail import Tail
+from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
@@ -21,7 +22,9 @@ EXPECTED = 2.5
 @dataclass(frozen=True)
 class Column:
     centre: float
-    tail: Tail
+    tail: Tail | None = None
+    small: float = 0.0
+    """In a column that is never negative, the value below which a miss counts in ratios."""
 
     @classmethod
     def fit(cls, rows: Rows, column: int) -> Self | None:
@@ -31,17 +34,26 @@ class Column:
             used = ~np.isnan(z)
         if not used.any():
             return None
-        centre = float(np.median(z[used]))
-        return cls(centre, fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used, 0.0))
+        centre, quantity = float(np.median(z[used])), rows.quantities[column]
+        tail = fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used, 0.0)
+        small = quantity.curve.back(centre - tail.reach[0])
+        straight = not quantity.curve.side and quantity.marks[0] >= 0
+        return cls(centre, tail, max(float(small), 0.0) if straight and K("SMALL", 1) else 0.0)
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         z, curve = rows.z[at, column], rows.quantities[column].curve
-        if np.isnan(curve.heap):
-            return Guess(np.broadcast_to(self.centre, len(z)), np.broadcast_to(1.0, len(z)))
-        # Anything from the heap to the middle of the other values is just what the column holds.
-        return Guess(
-            z.clip(*sorted([self.centre, float(curve.forward(np.array(curve.heap)))])), np.ones(len(z))
-        )
+        if not np.isnan(curve.heap):
+            # Anything from the heap to the middle of the other values is just what the column holds.
+            heap = float(curve.forward(np.array(curve.heap)))
+            return Guess(z.clip(min(self.centre, heap), max(self.centre, heap)), np.ones(len(z)))
+        spread, values = np.ones(len(z)), rows.values[at, column]
+        if self.small > curve.step:
+            # A tenth of what is usual is as strange as ten times, though it can never be many spreads off.
+            low = np.flatnonzero(values < self.small)
+            least = np.maximum(values[low], max(curve.step, self.small / 100))
+            stretch = self.small * np.log(self.small / least) - (self.small - least)
+            spread[low] = 1 / (1 + stretch / curve.spread / (self.centre - z[low]))
+        return Guess(np.broadcast_to(self.centre, len(z)), spread)
 
 
 def vouched(rows: Rows, earlier: Mapping[Check, Evidence]) -> np.ndarray | None:

@@ -39,7 +39,7 @@ class Form:
 def _curves(quantity: Quantity, values: Floats) -> list[Curve]:
     own, values = quantity.curve, values[~np.isnan(values)]
     curves, positive = [own, *([Curve.fit(values, log=False)] if own.side else [])], values[values > 0]
-    if len(positive) > 0.7 * len(values) and not (
+    if len(positive) > K("POS", 0.4) * len(values) and not (
         own.side > 0 and own.origin == 0 and own.knee <= positive.min()
     ):
         curves.append(Curve.fit(positive, log=True))

@@ -1,5 +1,6 @@
 """A value that is odd for its group: a price for its cut, a weight for its subject."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +9,8 @@ import pandas as pd
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail, grain, size_of
-from mdv_dash.backend.checks.check import Cell, Coordinate, Evidence, Remark
+from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Remark
+from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
@@ -120,6 +122,16 @@ class Peers(CellCheck):
         usable = sorted(usable, key=lambda c: -len(rows.categories[c].counts))[:TRIED]
         witnesses = each_column(Groups.fit, rows, {c: rows.whole_groups(c) for c in usable})
         return cls(witnesses) if witnesses else None
+
+    def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
+        """One wrong category is a plainer reason than several cells that are wrong for it."""
+        evidence = super().test(rows, earlier)
+        assert evidence.cells is not None
+        for level in (found for check, found in earlier.items() if isinstance(check, Level)):
+            at = np.flatnonzero((level.strength > rows.cutoff) & (evidence.strength > rows.cutoff))
+            at = at[np.count_nonzero(np.abs(evidence.cells[at]) > rows.cutoff, axis=1) > 1]
+            level.strength[at], evidence.strength[at] = np.maximum(level.strength, evidence.strength)[at], 0
+        return evidence
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         by = self.witnesses[column].by

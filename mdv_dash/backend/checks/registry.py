@@ -1,4 +1,4 @@
-"""Every check, listed once, in the order in which they run. A later one may read an earlier one's evidence."""
+"""Every check, listed once, in the order in which they run. Each may read the evidence of those before."""
 
 from mdv_dash.backend.checks.bound import Bound
 from mdv_dash.backend.checks.check import Check
@@ -28,8 +28,8 @@ CHECKS: list[type[Check]] = [
     Peers,
     Spike,
     Place,
-    Step,
     Stuck,
+    Step,
     Extreme,
     Relation,
     Clash,

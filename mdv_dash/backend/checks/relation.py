@@ -154,7 +154,7 @@ class Relation(CellCheck):
                 mended.written[columns == column, column] = rows.quantities[column].curve.back(guess.centre)
             mended.seats[:] = rows.seats[tried]
             left = np.nansum([np.square(self.deviates(mended, column)) for column in self.witnesses], axis=0)
-            left += np.nansum(mended.z.clip(-10, 10) ** 2, axis=1) - 0.1 * sizes[which, columns] ** 2
+            left += np.nansum(mended.z.clip(-10, 10) ** 2, axis=1) - 0.1 * sizes[which, columns].clip(max=K("SCLIP", 6)) ** 2
             costs = np.full(suspects.shape, np.inf)
             costs[which, rank] = left
             evidence.subject[at] = suspects[np.arange(len(at)), costs.argmin(axis=1)]

@@ -12,7 +12,7 @@ from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason
 from mdv_dash.backend.checks.extreme import vouched
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly, valley
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed
 
@@ -24,6 +24,8 @@ RIDGE = K("RIDGE", 0.01)
 """Added to each variance, so that a near identity between columns does not decide all."""
 MANY, OUT = 6, 1.2
 """A flagged row differs from its neighbours in so many columns, by so many spreads."""
+LARGEST = 1 / 6
+"""More rows than this share, however far off, are a population."""
 PAIRS = 2e7
 """References are thinned until they and the rows make about so many pairs,"""
 REFERENCES = 128, 2000
@@ -96,19 +98,22 @@ class Remote(Check):
     def distances(self, rows: Rows, at: At, count: int | None = None) -> Floats:
         count = min(count or max(5, int(NEIGHBOURS * len(self.references))), len(self.references) // 2)
         own = np.isin(rows.seats[at], self.seats)
-        return mean_distances(self.white(rows, at), self.references, own, count) ** K("POWER", 1)
+        return mean_distances(self.white(rows, at), self.references, own, count)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = Evidence.none(rows)
         tasks = [(rows, slice(*span)) for span in spans(len(rows), 500_000 // len(self.references))]
         ranking = (np.concatenate(run_blocks(self.distances, tasks)) - self.middle) / self.unit
         ranking[rows.empty] = -np.inf
-        at = np.flatnonzero((ranking > rows.cutoff) & (rows.width >= MANY))
+        apart = ranking >= valley(ranking, K("RLEAST", 2) * rows.cutoff)
+        apart &= np.count_nonzero(apart) <= LARGEST * len(rows) and self.middle > 1e-3  # Not among copies.
+        at = np.flatnonzero(ranking > rows.cutoff if rows.width >= MANY else apart)
         offsets = self._offsets(rows, at)
-        # What lies in a few columns is for the checks of cells to judge, which know their tails.
-        flagged = (np.count_nonzero(np.abs(offsets) > OUT, axis=1) >= MANY) & unexplained(
-            rows, at, offsets, earlier
-        )
+        # What lies in a few columns, in a tail, is for the checks of cells to judge, which know their tails.
+        flagged = np.count_nonzero(_out(rows, offsets), axis=1) >= MANY
+        if apart.any():  # Rows that have close company there are a group, or a population.
+            flagged |= apart[at] & (self.distances(rows, at, 3) > K("LONE", 0.45) * self.distances(rows, at))
+        flagged &= unexplained(rows, at, offsets, earlier)
         evidence.add(at[flagged], ranking[at[flagged]], 0)
         return evidence._replace(ranking=ranking)
 
@@ -128,6 +133,12 @@ class Remote(Check):
             "all columns, allowing for how they move together",
             dict(zip(names, self.white(rows, at).T, strict=True)),
         )
+
+
+def _out(rows: Rows, offsets: Floats) -> Bools:
+    """Which cells differ, by the measure of the whole column, its far groups included."""
+    ranges = [np.ptp(q.curve.forward(q.marks[[1, 3]])) for q in rows.quantities[: rows.width]]
+    return np.abs(offsets) > OUT * np.maximum(np.array(ranges) / NORMAL_RANGE, 1)
 
 
 def offsets_from(rows: Rows, at: Ints, others: Ints, count: int = 11) -> Floats:
@@ -174,7 +185,7 @@ def differing(rows: Rows, row: int, offset: Floats, most: int = 3) -> list[Cell]
 
 def lone_reason(rows: Rows, row: int, offset: Floats) -> Reason:
     cells = differing(rows, row, offset)
-    out = np.count_nonzero((np.abs(offset) > OUT) & ~rows.blank[row])
+    out = np.count_nonzero(_out(rows, offset) & ~rows.blank[row])
     many = f"in {out:,} of {rows.width:,} columns, " if out > len(cells) else ""
     quantities = {quantity.name: quantity for quantity in rows.quantities[: rows.width]}
     most = listed(

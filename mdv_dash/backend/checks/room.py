@@ -10,7 +10,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, contrast, quantity_coordinate
 from mdv_dash.backend.checks.extreme import companion
-from mdv_dash.backend.checks.remote import lone_reason, offsets_from, unexplained
+from mdv_dash.backend.checks.remote import LARGEST, lone_reason, offsets_from, unexplained
 from mdv_dash.backend.mdv.fit import MDVFit
 from mdv_dash.backend.prepare.gaps import Island, gap_between, island
 from mdv_dash.backend.prepare.rows import Rows
@@ -23,8 +23,6 @@ CROWD, SUSPECTS = 800, 300
 SCALES = 12
 TRIM = 0.35
 """The paper's 0.15 lets a group of over 7.5% of the rows into its own μ, where it hides."""
-LARGEST = 1 / 6
-"""A larger group is a population, and so are smaller ones that make up this share together."""
 SMALLEST = 3
 SEEDS = 100
 
@@ -48,7 +46,8 @@ def islands(rows: Rows, earlier: Mapping[Check, Evidence]) -> list[Island]:
             points, Settings(k_step=2 * (len(pool) // (4 * SCALES) + 1), trim=TRIM, algorithm="exact")
         )
         seeds = np.argsort(-mdv.scores(), kind="stable")
-    found, taken = [], np.zeros(len(rows), bool)
+    found: list[Island] = []
+    taken = np.zeros(len(rows), bool)
     for seed in seeds[: max(np.count_nonzero(mdv.scores() > mdv.cutoff()), len(pool) // 20)]:
         if taken[pool[seed]] or len(found) > SEEDS:
             continue

@@ -17,6 +17,7 @@ from mdv_dash.backend.checks.check import (
     quantity_coordinate,
     time_coordinate,
 )
+from mdv_dash.backend.checks.stuck import Stuck
 from mdv_dash.backend.checks.tail import Tail, among
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
@@ -73,7 +74,11 @@ class Step(Check):
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = Evidence.none(rows)
-        for column, (at, strength, _) in each_column(self._steps, rows).items():
+        for column, (at, strength, before) in each_column(self._steps, rows).items():
+            # The way back from a stuck reading is no step of its own.
+            for check, found in earlier.items():
+                if isinstance(check, Stuck):
+                    strength[(found.strength[before] > rows.cutoff) & (found.subject[before] == column)] = 0
             evidence.add(at, strength, column)
         return evidence
 

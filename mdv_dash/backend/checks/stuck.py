@@ -38,10 +38,10 @@ def _usual_repeats(rows: Rows, column: int) -> float | None:
     lengths = np.sort(_runs(rows, column)[2])
     if len(lengths) < 30 or lengths[len(lengths) // 2] > 1:
         return None
-    # Runs that have begun to last often last long, so the longest tenth of them tell best.
-    long = lengths[: len(lengths) - 1 - len(lengths) // 500]
-    long = long[long > 1] - 2
-    return float(max((long.sum() + 1) / (long.sum() + len(long) + 3), 1 - len(lengths) / lengths.sum()))
+    # Runs that have begun to last often last long, so those count apart. The very longest may be stuck.
+    usual = lengths[: len(lengths) - 1 - len(lengths) // 500]
+    begins, more = 1 - len(usual) / (usual.sum() + 1), usual[usual > 1] - 2
+    return float(max((more.sum() + 3 * np.sqrt(begins)) / (more.sum() + len(more) + 3), begins))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from mdv_dash.backend.arrays import Bools, Floats
 from mdv_dash.backend.knob import K
-from mdv_dash.backend.prepare.spread import quantiles
+from mdv_dash.backend.prepare.spread import mainland, quantiles
 
 ANCHOR = K("ANCHOR", 0.02)
 """The share of misses, on each side, that has no say in the fit: the errors are among them."""
@@ -35,9 +35,11 @@ class Tail:
     @classmethod
     def fit(cls, misses: Floats, heavy: float = 0.0) -> Self:
         ordered = np.sort(misses[~np.isnan(misses)])
-        n = len(ordered)
-        if not n:
+        if not len(ordered):
             return cls(1.0, np.full(2, np.inf), np.full(2, np.inf), np.zeros(2))
+        main = mainland(ordered, 0.0, K("TLEAST", 2.5) * np.ptp(quantiles(ordered, [0.1, 0.9])))
+        ordered = main if len(ordered) - len(main) <= len(ordered) / 20 else ordered
+        n = len(ordered)
         anchor = -ndtri(min(max(ANCHOR, SPARED / n), 0.16))
         shares = ndtr(np.array([anchor / 2, anchor]))
         half, reach = np.maximum([-quantiles(ordered, 1 - shares), quantiles(ordered, shares)], 0).T

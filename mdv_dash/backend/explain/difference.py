@@ -46,7 +46,7 @@ def shared_labels(table: Table, rows: Ints, besides: list[str] | None = None) ->
         for name in table.named(role)
         if name not in (besides or ())
     ][:50]
-    found = []
+    found = {}
     for name in names if len(rows) > 2 else []:
         levels = table.levels(name)
         counts = np.bincount(levels.codes[rows].astype(np.intp) + 1)[1:]
@@ -56,13 +56,10 @@ def shared_labels(table: Table, rows: Ints, besides: list[str] | None = None) ->
         chance = bdtrc(count - 1, len(rows), share) * min(len(levels.categories), 1 / share) * len(names)
         if chance < COINCIDENCE:
             who = "All" if count == len(rows) else f"{count:,} of {len(rows):,}"
-            found.append(
-                (
-                    chance,
-                    f"{who} have {name} {quoted(levels.categories[counts.argmax()])} ({percent(share)} of all rows do).",
-                )
-            )
-    return " ".join(sentence for _, sentence in sorted(found)[:2])
+            level = quoted(levels.categories[counts.argmax()])
+            # Two columns with the very same chance say the same thing, as a name and its code do.
+            found.setdefault(chance, f"{who} have {name} {level} ({percent(share)} of all rows do).")
+    return " ".join(found[chance] for chance in sorted(found)[:2])
 
 
 @remembered

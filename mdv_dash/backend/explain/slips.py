@@ -23,16 +23,10 @@ def with_slip(reason: Reason, cells: list[Cell], quantities: dict[str, Quantity]
             reason, text=f"{reason.text} {advice}", brief=brief, cause=cause, is_error=True, correction=undone
         )
 
-    low, high = quantities[first.column].marks[[1, 3]]
-    if looks_like_code(value := first.observed) and all(cell.observed == value for cell in cells):
-        if max(low - value, value - high) > high - low:
-            advice = f"{value:.10g} is often a code for a missing value."
-            return slip(
-                f"{first.column} is {value:.10g}",
-                f"{value:.10g} in {names}",
-                advice,
-                {c.column: None for c in cells},
-            )
+    if all(cell.observed == first.observed for cell in cells) and _is_code(first, quantities[first.column]):
+        code, blanks = f"{first.observed:.10g}", dict.fromkeys(cell.column for cell in cells)
+        advice = f"{code} is often a code for a missing value."
+        return slip(f"{first.column} is {code}", f"{code} in {names}", advice, blanks)
     if len(cells) == 2 and quantities[first.column].unit == quantities[cells[1].column].unit:
         swapped = dict(
             zip((cell.column for cell in cells), (cell.observed for cell in cells[::-1]), strict=True)
@@ -62,6 +56,13 @@ def with_slip(reason: Reason, cells: list[Cell], quantities: dict[str, Quantity]
                 undone,
             )
     return reason
+
+
+def _is_code(cell: Cell, quantity: Quantity) -> bool:
+    """A lone 9 is a code only among whole numbers."""
+    value, (low, high) = cell.observed, quantity.marks[[1, 3]]
+    far = max(low - value, value - high) > high - low
+    return bool(far and looks_like_code(value) and (quantity.whole or not 0 < value < 99))
 
 
 def _is_narrow(cell: Cell, factor: float) -> bool:

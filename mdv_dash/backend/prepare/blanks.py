@@ -14,6 +14,8 @@ from mdv_dash.backend.robust import robust_fit
 
 DONORS = 1000
 BLOCK = 4096
+WIDEST = 500
+"""With more columns, their relations take too long to learn, and values are borrowed as they are."""
 
 
 def fill_blanks(points: Floats) -> None:
@@ -37,7 +39,8 @@ def fill_blanks(points: Floats) -> None:
         gaps[:, far] = 4 * gaps[:, far] + 2
         # Rounded, so that ties between donors do not hang on the last digit.
         nearest = donors[gaps.round(6).argmin(axis=1)]
-        points[block] = nearest + predict(own - nearest, blank[block], precision)
+        moves = 0 if precision is None else predict(own - nearest, blank[block], precision)
+        points[block] = np.where(blank[block], nearest + moves, own)
         progress.report(start / len(rows))
 
 
@@ -55,7 +58,7 @@ def predict(offsets: Floats, unknown: Bools, precision: Floats) -> Floats:
     return offsets
 
 
-def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Bools, Floats]:
+def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Bools, Floats | None]:
     """Rows to borrow from, which of them are outliers, and the inverse of their covariance."""
     width, counts = points.shape[1], blank.sum(axis=1)
     complete = order[counts[order] == 0]
@@ -63,6 +66,8 @@ def _donors(points: Floats, blank: Bools, order: Ints) -> tuple[Floats, Bools, F
     rows = complete if enough else order[counts[order] < width]
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), max(DONORS, 5 * width))).astype(int)]
     donors = points[rows]
+    if width > WIDEST:
+        return donors, _remote(donors), None
     if enough:
         fit = robust_fit(donors)
         precision = _inverse(fit.covariance, 1e-10)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.prepare.spread import blur, centre_and_spread, quantiles
+from mdv_dash.backend.knob import K
+from mdv_dash.backend.prepare.spread import blur, centre_and_spread, mainland, quantiles
 
 FARTHEST = 1e9
 """Prepared values stop here, so that a cell such as 1e300 cannot overflow a squared distance."""
@@ -33,17 +34,19 @@ class Curve:
     @classmethod
     def fit(cls, values: Floats, log: bool | None = None) -> Self:
         """Of values without blanks. `log` forces a logarithm or a straight line."""
-        levels, counts = np.unique(values.clip(-1e150, 1e150), return_counts=True)
+        levels, counts = np.unique(values.clip(-1e305, 1e305), return_counts=True)
         top, values = counts.argmax(), np.repeat(levels, counts)
         curve, shape = cls(step=_resolution(levels, counts)), values
         at_one_end = min(counts[:top].sum(), counts[top + 1 :].sum()) < 0.05 * len(values)
         if counts[top] > HEAP * len(values) and len(levels) > 1 and (at_one_end or not curve.step):
             curve, shape = replace(curve, heap=float(levels[top])), values[values != levels[top]]
+        if np.isnan(curve.heap):
+            shape = _main_part(values, curve.step)
         if log:
             curve = curve._about(0.0, 1, values)
         elif log is None and len(shape) >= 20:
             curve = curve._evened(np.sort(shape + curve.step * blur(np.arange(len(shape)))), values)
-        bent = curve._bent(values)
+        bent = curve._bent(shape if np.isnan(curve.heap) and K("MAINS", 1) else values)
         centre, spread = centre_and_spread(bent)
         if np.isnan(curve.heap):  # A far group must not stretch the scale by which it is far.
             low, high = quantiles(bent, [0.2, 0.8])
@@ -112,6 +115,15 @@ class Curve:
             origin=origin,
             knee=float(small if (values <= 0).mean() > 0.005 else max(small / 100, min(self.step, small))),
         )
+
+
+def _main_part(ordered: Floats, step: float) -> Floats:
+    """Without any far group, which would pass for skew."""
+    lengths = ordered[len(ordered) // 3 :] - ordered[: len(ordered) - len(ordered) // 3]
+    start = int(lengths.argmin())  # Of the densest third.
+    if lengths[start] <= 2 * step or not K("MAIN", 1):
+        return ordered
+    return mainland(ordered, ordered[start + len(ordered) // 6], K("MLEAST", 2) * lengths[start])
 
 
 def _lean(marks: Floats) -> float:

@@ -111,7 +111,10 @@ class Rows:
     def seats(self) -> Ints:
         """Each row's place in `sample`, or -1. A fitted row is judged as if it had been left out."""
         seats = np.full(len(self), -1, np.int32)
-        seats[self.sample] = np.arange(len(self.sample))
+        if len(self.sample):  # Exact copies share a seat, or their order in the table would matter.
+            seats[self.records[self.sample[::-1]]] = np.arange(len(self.sample))[::-1]
+            seats = seats[self.records]
+            seats[: self.new] = -1
         return seats
 
     @cached_property
@@ -216,7 +219,8 @@ class Rows:
         if (place := place - len(self.quantities)) < len(self.categories):
             return f"{name} {quoted(self.level(row, place))}"
         assert self.time is not None
-        return f"{name} {self.say_time(self.time[row])}"
+        when = self.say_time(self.time[row])
+        return when if when.lower().startswith(name.lower()) else f"{name} {when}"
 
     @property
     def has_series(self) -> bool:

@@ -5,6 +5,7 @@ from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.prepare.rows import Rows
+from mdv_dash.backend.knob import K
 
 SHORTEST = 5
 """A series needs this many readings: one to judge, and four to judge it by."""
@@ -25,7 +26,16 @@ def find_key(rows: Rows) -> tuple[int, ...] | None:
             break
         key, best = (*key, category), cost
         usable.remove(category)
-    return key if best < 10 else None
+    return key if best < 10 and _is_real(rows, key, best) else None
+
+
+def _is_real(rows: Rows, key: tuple[int, ...], cost: float) -> bool:
+    """Enough categories keep any times from repeating. Real series share their times, or run smoothly."""
+    assert rows.time is not None
+    pairs = len(np.unique(rows.grouped(key))) * len(np.unique(rows.time))
+    order = rows.series_by(()).order
+    by_chance = _roughness(np.diff(rows.z[np.random.default_rng(0).permutation(order)], axis=0))
+    return len(rows) > 0.4 * pairs or cost < by_chance - K("REAL", 0.2)
 
 
 def _cost(rows: Rows, key: tuple[int, ...]) -> float:
@@ -38,7 +48,11 @@ def _cost(rows: Rows, key: tuple[int, ...]) -> float:
     repeated = np.mean(same & (np.diff(rows.time[order]) == 0))
     if repeated > REPEATED:
         return float(10 - 10 * np.log(1 - repeated))
-    moves = np.abs(np.diff(rows.z[order], axis=0)[same]).clip(max=3)
+    return _roughness(np.diff(rows.z[order], axis=0)[same])
+
+
+def _roughness(moves: Floats) -> float:
+    moves = np.abs(moves).clip(max=3)
     roughness = np.nansum(moves, axis=0) / np.maximum((~np.isnan(moves)).sum(axis=0), 1)
     return float(np.log(roughness + 0.01).mean())
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.knob import K
 
 NORMAL_RANGE = 3.2897
 """The width of the middle 90% of a normal distribution, in standard deviations."""
+VALLEY = K("VALLEY", 6)
+"""So many times more values lie just beyond a valley than in it."""
 
 
 def quantiles(ordered: Floats, shares: Floats | list[float]) -> Floats:
@@ -34,6 +37,25 @@ def typical(values: Floats) -> Floats:
         if len(known)
         else values[[0] * 3]
     )
+
+
+def valley(sizes: Floats, least: float) -> float:
+    """The size, above `least`, at which values start again after a stretch with next to none; else infinity.
+
+    A long tail only thins out. What lies beyond a valley is of another kind.
+    """
+    ordered = np.sort(sizes[sizes > 0.5 * least])
+    starts = ordered[ordered > least]
+    ends = np.searchsorted(ordered, np.outer([0.7, 1, 1.4], starts))
+    before, after = np.diff(ends, axis=0)
+    again = np.flatnonzero(after >= VALLEY * (before + 1))
+    return float(starts[again[0]]) if len(again) else np.inf
+
+
+def mainland(ordered: Floats, centre: float, least: float) -> Floats:
+    """Of values in ascending order, those that no valley parts from the centre."""
+    offsets = ordered - centre
+    return ordered[(offsets < valley(offsets, least)) & (-offsets < valley(-offsets, least))]
 
 
 def evenly(rows: np.ndarray, count: int) -> np.ndarray:

@@ -152,12 +152,17 @@ class Table:
         positions = np.fromiter(rows, dtype=np.intp) % len(self)
         ordinals = positions + 1 + np.searchsorted(self.aside.lines, self.lines[positions])
         if ids := self.named(Role.ID):
-            names = self.cells[ids[0]].iloc[positions].tolist()
+            names = [_titled(ids[0], as_text(cell)) for cell in self.cells[ids[0]].iloc[positions].tolist()]
         elif self.labelled:
             names = [_label(label, self.index.names) for label in self.index[positions]]
         else:
             names = [None] * len(positions)
         return [as_text(name) or f"Row {n}" for name, n in zip(names, ordinals.tolist(), strict=True)]
+
+
+def _titled(column: str, name: str) -> str:
+    """A bare number gets its column's name, lest it pass for a count or a position."""
+    return f"{column} {name}" if name.isdecimal() and len(name) < 6 else name
 
 
 def _label(label: Any, levels: Sequence[Any]) -> str:

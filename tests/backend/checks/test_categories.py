@@ -92,3 +92,24 @@ def test_within_takes_several_columns(within):
 
 def test_one_misspelling_in_several_rows_is_one_finding():
     assert len(finding(only(put(samples(), range(4), site="Suoth"), range(4)), range(4)).rows) == 4
+
+
+def trial():
+    """Every variety once in every block at every site."""
+    plots = pd.MultiIndex.from_product(
+        [["Hill", "Marsh", "Coast", "Plain"], list("ABCD"), [f"V{n}" for n in range(8)]],
+        names=["Site", "Block", "Variety"],
+    ).to_frame(index=False)
+    return plots.assign(Yield=np.random.default_rng(0).normal(30, 3, len(plots)))
+
+
+def test_a_combination_twice_in_a_complete_design_names_the_one_that_is_missing():
+    result = only(put(trial(), 0, Site="Marsh"), [0])
+    assert result.explain(0).columns[0] == "Site"
+    assert "Site “Hill” has no row for that Block and Variety" in result.explain(0).text
+
+
+def test_combinations_that_repeat_by_chance_are_no_finding():
+    table = trial().apply(lambda column: np.random.default_rng(len(column.name)).choice(column, len(column)))
+    assert table.duplicated(["Site", "Block", "Variety"]).any()
+    assert not any("Another row has" in found.text for found in analyze(table).findings)

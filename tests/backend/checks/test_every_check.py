@@ -1,4 +1,4 @@
-"""What every check in the registry owes: one planted case told rightly, and silence on the same table clean."""
+"""What every check owes: one planted case told rightly, and silence on the same table clean."""
 
 import re
 from collections.abc import Callable
@@ -170,7 +170,7 @@ CASES = {
         72,
         "entered twice",
         "Station",
-        r"Another row whose Station is “?Bridge”? is for .* too.* Station “Weir” has none for that time",
+        r"Another row has Station “Bridge” and Date .* too.* Station “Weir” has no row for that Date",
     ),
     "Remote": Case(
         wide,

@@ -105,7 +105,7 @@ def test_an_ordinary_row_in_a_long_tail_is_told_why_it_is_not_flagged():
     values = np.random.default_rng(4).lognormal(0, 1, (1000, 1))
     why = analyze(values).explain(int(np.argsort(values[:, 0])[-5]))
     assert (
-        why.kind == "ordinary" and why.text.startswith("Not unusual enough") and "to be expected" in why.text
+        why.kind == "ordinary" and why.text.startswith("Not unusual enough") and "milder values lead up" in why.text
     )
 
 

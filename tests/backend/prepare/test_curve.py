@@ -36,8 +36,16 @@ def test_a_curve_keeps_the_order_and_can_be_undone(log, shift):
 @pytest.mark.parametrize("skew", [0.5, 1.0, -1.0])
 def test_a_log_normal_column_is_turned_back_into_its_normal_scores(skew):
     normal = np.random.default_rng(0).normal(size=20_000)
-    values, inner = 7 + 3 * np.exp(skew * normal) * np.sign(skew), np.abs(normal - np.sign(skew)) < 2
+    values, inner = (7 * (skew < 0)) + 3 * np.exp(skew * normal) * np.sign(skew), np.abs(normal - np.sign(skew)) < 2
     assert_allclose(Curve.fit(values).forward(values)[inner], normal[inner], atol=0.2)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.2, 0.4])
+def test_a_far_group_is_no_skew_and_does_not_stretch_the_scale(share):
+    values = np.random.default_rng(3).normal(20, 1, 500)
+    values[: int(share * 500)] += 12
+    curve = Curve.fit(values)
+    assert not curve.side and curve.spread == pytest.approx(1, rel=0.15)
 
 
 def test_only_a_long_tail_is_evened_out():

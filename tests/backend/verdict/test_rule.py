@@ -37,7 +37,7 @@ def test_neither_row_order_nor_units_change_a_score(blanks):
         return analyze(table).scores["overall"].to_numpy()
 
     assert_allclose(overall(X.round(1)[order]), overall(X.round(1))[order], atol=1e-9)
-    assert_allclose(overall(X * [1e-6, 1e9, 7] + [0, 5, 1e3]), overall(X), atol=1e-5)
+    assert_allclose(overall(X * [1e-6, 1e9, 7] + [1e-3, 5, 0]), overall(X), atol=1e-5)
 
 
 @pytest.mark.parametrize("rows", [10, 25])
