@@ -3,8 +3,6 @@
 import re
 from itertools import takewhile
 
-import clevercsv
-
 from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.tables.layout import HEAD_ROWS
 from mdv_dash.backend.tables.spellings import is_number
@@ -17,13 +15,22 @@ _SAMPLE = 20_000
 def find_separator(opening: str, setting: str | None) -> str:
     """`opening` is the start of the file, and `setting` the person's choice, if any."""
     if setting is None:
-        dialect = clevercsv.Sniffer().sniff(_data_sample(opening), delimiters=[",", ";", "\t", "|", " "])
-        # One column has no separator, and a semicolon is the least likely to turn up in it.
-        return (dialect and dialect.delimiter) or ";"
+        return _sniffed(_data_sample(opening))
     separator = {name: char for char, name in NAMES.items()}.get(setting, setting.replace("\\t", "\t"))
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise SettingsError(f"separator must be one character, 'tab' or 'space', not {setting!r}.")
     return separator
+
+
+def _sniffed(sample: str) -> str:
+    marks = {re.sub(r"[^,;\t| ]", "", line) for line in sample.splitlines()}
+    if len(marks) == 1 and len(set(same := marks.pop())) == 1 and same[0] != " ":
+        return same[0]
+    import clevercsv  # It takes longer to load than a small table takes to analyse.
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
+    # One column has no separator, and a semicolon is the least likely to turn up in it.
+    return (dialect and dialect.delimiter) or ";"
 
 
 def _data_sample(opening: str) -> str:
