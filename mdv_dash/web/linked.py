@@ -68,7 +68,7 @@ def register(page: Page) -> None:
     )
     def place_rings(view: View) -> dict[str, Any]:
         focus, rings = view.focus, {}
-        for name in [*RINGED[view[Key.TAB]], *SMALL]:
+        for name in [*RINGED.get(view[Key.TAB], ()), *SMALL]:
             try:
                 plane = SCATTERS[graph_id(name)](focus)
             except NotApplicable:
