@@ -48,7 +48,8 @@ def draw_with_cutoffs(cloud: Cloud, row: int | None, *, small: bool = False) -> 
         at, (bottom, top) = float(cloud.plane.y.place(cutoff)), cloud.box[2:]
         shapes.append(theme.rule("y", at))
         beside = {"xref": "paper", "xanchor": "left", "align": "left"}
-        anchor = "bottom" if at - bottom < 0.2 * (top - bottom) else "middle"  # Clear of the last tick.
+        height = (at - bottom) / (top - bottom)  # It keeps clear of the last tick and of the other label.
+        anchor = "bottom" if height < 0.2 else "top" if height > 0.8 else "middle"
         labels.append(theme.label(f"cutoff<br>{theme.short(cutoff)}", 1, at, yanchor=anchor, **beside))
     margin = theme.MARGIN if cloud.plane.x.lines else UNDER_LEGEND
     return draw_cloud(cloud, row, small=small, shapes=shapes, annotations=labels, margin=margin)

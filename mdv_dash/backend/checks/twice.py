@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, Remark, quantity_coordinate
-from mdv_dash.backend.checks.extreme import companion
+from mdv_dash.backend.checks.check import (
+    Check,
+    Coordinate,
+    Evidence,
+    Picture,
+    Reason,
+    Remark,
+    category_coordinate,
+    quantity_coordinate,
+)
 from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import evenly
@@ -98,8 +106,6 @@ class Twice(Check):
         ]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        if not rows.width:
-            return Picture("all columns", {})
-        return Picture(
-            "its twin lies on the same spot", {}, companion(rows, 0, at), quantity_coordinate(rows, 0, at)
-        )
+        known = np.flatnonzero(~rows.blank[row])
+        y = quantity_coordinate(rows, known[0], at) if len(known) else category_coordinate(rows, 0, at)
+        return Picture(f"{y.title} down the table: twins lie level", {}, Coordinate("Row", at + 1.0), y)

@@ -18,6 +18,7 @@ from mdv_dash.backend.space import Space
 STAY_UNDER = 0.98
 """The share of ordinary rows that stay under the line at every scale."""
 KEPT_FITS = 8
+SMALLEST_SCALE = 4
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ def read_scales(space: Space, view: View, row: int, group_size: int) -> ScaleRea
     compared = (ordinary & (view.points.index != row))[sampled]
     others, score = scores[compared] if compared.any() else scores, float(profile["z"].max())
     line = max(float(np.quantile(others, STAY_UNDER, method="higher")), PAPER_CUTOFF)
-    k = profile["k"].to_numpy()
-    peak, jump = int(k[profile["z"].argmax()]), 2 * group_size if k[0] < 2 * group_size <= k[-1] else None
+    peak, jump = int(profile["k"][profile["z"].idxmax()]), 2 * group_size
+    if SMALLEST_SCALE < jump <= profile["k"].iloc[0]:
+        profile = pd.concat([_lead_in(points, place, profile, space.settings), profile], ignore_index=True)
+    shows_jump = profile["k"].iloc[0] < jump <= profile["k"].iloc[-1]
     if score > line:
         is_sample = view.is_sample or len(view.rows) > MEASURED
         share = higher_than(score, others, is_sample)
@@ -53,12 +56,18 @@ def read_scales(space: Space, view: View, row: int, group_size: int) -> ScaleRea
             caption += " The rows thin out around it, which alone flags no row."
     else:
         caption = f"V stays under the line: {_why_under(view, ordinary[place], score, group_size)}."
-    if jump:
+    if shows_jump:
         caption = f"V jumps at k = {jump:,}, on reaching beyond its group of {group_size:,}. {caption}"
     elif group_size > 1:
-        when = "before the plot begins" if 2 * group_size <= k[0] else "after the plot ends"
-        caption += f" Its group's jump, at k = {2 * group_size:,}, comes {when}."
-    return ScaleReading(profile, peak, jump, line, float(np.mean(others < score)), caption)
+        caption += f" Its group's jump, at k = {jump:,}, lies outside the plot."
+    share_lower = float(np.mean(others < score))
+    return ScaleReading(profile, peak, jump if shows_jump else None, line, share_lower, caption)
+
+
+def _lead_in(points: Floats, place: int, profile: pd.DataFrame, chosen: Settings) -> pd.DataFrame:
+    """The scales below the first, where a tiny group's jump is. They are drawn, and count for no score."""
+    below = Settings(k_min=SMALLEST_SCALE, k_max=int(profile["k"].iloc[0]) - 2, trim=chosen.trim)
+    return MDVFit(points, below).profile(place)
 
 
 def _why_under(view: View, is_ordinary: bool, score: float, group_size: int) -> str:

@@ -94,6 +94,8 @@ def mahalanobis(analysis: Analysis, view: View | None = None) -> Mahalanobis:
         points = np.column_stack(list(seen.picture.points.values()))
         known = np.isfinite(points).all(axis=1)
         rows, points, sampled = seen.rows[known], points[known], seen.sampled[known]
+        if not np.ptp(points[sampled], axis=0).any():  # As when the row alone breaks a rule.
+            sampled = seen.measured[known]
         ordinary = seen.ordinary[known] & ~np.isin(rows, np.flatnonzero(analysis.population_of >= 0))
         unusual = ~ordinary if seen.alike is None else seen.alike[known]
         fit, robust, robust_cutoff = _measure(analysis, points, sampled, ordinary, method)

@@ -34,6 +34,8 @@ def map_axes(focus: Focus) -> Axes:
         if view.alike is not None and (view.picture.y or len(view.picture.points) > 2):
             return f"{REASON}{focus.row}"
     if axes in ("best", "components"):
+        timing = focus.analysis.space.rows.timing
+        columns = [timing.name, *columns] if timing and len(columns) == 1 else columns
         return tuple(columns) if len(columns) <= 2 else "components"
     return axes
 

@@ -80,7 +80,7 @@ def register(page: Page) -> None:
             sides = reason[1].picture.x, reason[1].picture.y
             x, y = (side.title if side and side.title in names else "" for side in sides)
         else:
-            x, y = ("", "") if isinstance(axes, str) else (axes[0], axes[-1])
+            x, y = ("", "") if isinstance(axes, str) else ("", *axes)[-2:]
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
 
     @page.callback(Output("map-caption", "children"), on=[Key.SHOWN, Key.AIM])

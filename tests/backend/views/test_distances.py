@@ -124,3 +124,15 @@ def test_ellipses_are_in_the_users_units():
     offsets = outlines["Classical 97.5%"] - pair.mean().to_numpy()
     assert_allclose((offsets @ np.linalg.inv(pair.cov()) * offsets).sum(axis=1), -2 * np.log(0.025))
     assert distances.ellipses(analysis, "a", "a") == {}
+
+
+def test_few_ordinary_rows_pass_a_cutoff_even_with_long_tails():
+    view = distances.mahalanobis(analyze(np.random.default_rng(0).standard_t(3, (600, 10))))
+    assert (view.robust > view.robust_cutoff)[view.ordinary].mean() < 0.03
+    assert (view.classical > view.classical_cutoff)[view.ordinary].mean() < 0.03
+
+
+def test_a_fit_does_not_collapse_onto_a_majority_with_two_columns_equal():
+    X = normal(600, 3)
+    X[:420, 1] = X[:420, 0] + 1e-3 * X[:420, 1]
+    assert distances.mahalanobis(analyze(X)).robust_cutoff < 12

@@ -5,8 +5,11 @@ from scipy.spatial import Delaunay
 
 from mdv_dash import analyze
 from mdv_dash.backend.views.cloud import cloud
+from mdv_dash.backend.views.focus import Focus
+from mdv_dash.backend.views.guides import band_outlines
 from mdv_dash.backend.views.neighbourhood import neighbourhood
-from mdv_dash.backend.views.plane import Axis, Plane
+from mdv_dash.backend.views.plane import Axis, Band, Plane
+from mdv_dash.backend.views.planes import map_plane
 
 POINTS = np.random.default_rng(0).normal(size=(20_000, 2))
 PLANE = Plane("test", Axis("a", POINTS[:, 0]), Axis("b", POINTS[:, 1]))
@@ -48,3 +51,19 @@ def test_neighbours_join_in_order_of_distance():
     analysis = analyze(POINTS[:200])
     rows = neighbourhood(analysis.explain(5).plot_view(all_columns=True), 5)
     np.testing.assert_array_equal(rows[:100], analysis.space.neighbours(100).indices[5])
+
+
+def test_only_a_column_that_would_be_squeezed_gets_a_logarithm():
+    rng = np.random.default_rng(0)
+    columns = {"incomes": rng.lognormal(10, 1.2, 2000), "ages": 200 - rng.gamma(2, 15, 2000)}
+    plane = map_plane(Focus(analyze(pd.DataFrame(columns)), axes=("incomes", "ages")))
+    assert (plane.x.title, plane.y.title) == ("incomes, log scale", "ages")
+
+
+@pytest.mark.parametrize("reaches, is_drawn", [([3, 3], True), ([1.5, 9], False)])
+def test_a_band_is_drawn_only_if_it_agrees_with_the_rows_own_limits(reaches, is_drawn):
+    x, y = POINTS[:2000].T
+    limits = np.outer([-1, 0, 1], np.resize(reaches, len(x)))
+    plane = Plane("test", Axis("a", x), Axis("b", y), band=Band("band", lambda places: limits[:, places]))
+    ((_, low, expected, high),) = band_outlines(plane, plane.box)
+    assert expected == pytest.approx(0) and high - low == pytest.approx(6 * is_drawn)

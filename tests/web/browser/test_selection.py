@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from mdv_dash import analyze
 from tests import planted
+from tests.backend import made
 from tests.planted import BROKEN, EXTREME, GROUP
 
 DIAGNOSTICS = ("scale-plot", "mahalanobis-plot", "dvd-plot")
@@ -18,17 +19,32 @@ def ringed(dash, graph):
     return [ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2]
 
 
-def test_an_upload_opens_on_the_top_row_with_everything_in_view(assays, assays_file):
+def test_an_upload_opens_on_the_first_finding_with_everything_in_view(assays, assays_file):
     expect(assays["row-title"]).to_contain_text("S-0007 · ")
     expect(assays["row-reason"]).to_have_text(analyze(assays_file).explain(EXTREME).text)
-    for id in ("map", "row-reason", *DIAGNOSTICS):
-        expect(assays[id]).to_be_in_viewport(ratio=1)
+    expect(assays["whole-row"].locator("strong")).to_have_text("Lead: 100.0")
     assert assays.page.locator('[data-title*="Share"]').count() == 0
+    for width, height in ((1440, 900), (1280, 720)):
+        assays.page.set_viewport_size({"width": width, "height": height})
+        assays.page.evaluate("mdv.tour(-1)")
+        for id in ("map", "row-reason", *DIAGNOSTICS, "versus-caption"):
+            expect(assays[id]).to_be_in_viewport(ratio=1)
+    assays["whole-row"].scroll_into_view_if_needed()
+    expect(assays["row-reason"]).to_be_in_viewport(ratio=1)
+
+    for plot, button in (("scale-plot", "Enlarge: Volume at each scale"), ("map", "Enlarge: Plots")):
+        drawn = assays[plot].locator(".main-svg").first
+        small = drawn.get_attribute("height")
+        assays.press(button)
+        expect(drawn).to_have_attribute("height", re.compile(r"^[56]\d\d"))
+        assays.keys("Escape")
+        expect(drawn).to_have_attribute("height", small)
 
 
 def test_a_click_in_any_plot_or_the_table_selects_the_row_everywhere(assays):
     assays.choose("x-column", "Zinc")
     assays.choose("y-column", "Iron")
+    assays.press("All columns")
     for graph, row in (("map", BROKEN), ("mahalanobis-plot", EXTREME), ("dvd-plot", BROKEN)):
         before = assays.figure("scale-plot")
         assays.click_point(graph, row)
@@ -62,10 +78,37 @@ def test_keys_search_and_the_address_select_rows(assays):
     expect(selected).to_be_in_viewport()
 
 
-def test_best_view_turns_to_the_columns_of_the_reason(assays):
-    assays.click_point("mahalanobis-plot", BROKEN)
-    layout = assays.figure("map")["layout"]
-    assert {layout[axis]["title"]["text"] for axis in ("xaxis", "yaxis")} == {"Zinc", "Iron"}
+def test_a_finding_turns_the_plots_to_its_reason_and_lights_its_rows(assays):
+    def axes():
+        layout = assays.figure("map")["layout"]
+        return {layout[axis]["title"]["text"].partition(",")[0] for axis in ("xaxis", "yaxis")}
+
+    assays.open_finding("S-0021")
+    assert axes() == {"Zinc", "Iron"}
+    expect(assays["view-title"]).to_contain_text(", against what ")
+    assays.press("All columns")
+    expect(assays["view-title"]).to_have_text("In view: all columns")
+    assert axes() == {"Principal component 1", "Principal component 2"}
+    assays.press("All columns")
+    assays.open_finding("12 rows")
+    assert axes() == {"Lead", "pH"}
+    for graph in ("map", *DIAGNOSTICS[1:]):
+        assert assays[graph].locator(".company").get_attribute("d").count("M") == len(GROUP) - 1
+
+
+def test_the_timeline_follows_the_selected_row_to_its_series(dash, tmp_path):
+    table = made.stations()
+    table.loc[[151, 302], "Flow"] += 12, 8
+    table.to_csv(tmp_path / "stations.csv", index=False)
+    dash.open_file(tmp_path / "stations.csv")
+    dash.tab("Timeline")
+    for station, row in (("Mill", 302), ("Bridge", 151)):
+        dash.open_finding(f"Row {row + 1}:")
+        expect(dash["timeline-caption"]).to_contain_text(f"200 readings of Flow where Station is “{station}”")
+        expect(dash["row-record"]).to_contain_text(f"{station}, ")
+        assert ringed(dash, "timeline-plot") == pytest.approx(dash.pixel("timeline-plot", row), abs=1.5)
+    dash.click_point("timeline-plot", 1)
+    expect(dash["row-record"]).to_have_text("Bridge, 1 January 2022")
 
 
 def test_the_table_sorts_and_filters(assays, assays_file):
