@@ -2,10 +2,10 @@
 (() => {
   const SEEN = "mdv-dash-toured";
   const STOPS = [
-    ["explorer", "Each point is a row; unusual ones have a colour and a shape. Click any point, here or in any other plot."],
+    ["ranking", "Each finding is one cause, with all the rows that share it. Click one to see its clearest row."],
     ["reason", "This says why the row is unusual, or why it is not. Press C to confirm it, D to dismiss it and → for the next."],
-    ["diagnostics", "These plots and the map are drawn in the view that shows the reason; each ? explains one. Press Play to see the row's neighbourhood grow on the map."],
-    ["ranking", "The strangest rows come first. When you have reviewed them, Export gives your table back with the reasons."],
+    ["explorer", "The map turns to the row's reason. Each point is a row; click any point, here or in any other plot."],
+    ["diagnostics", "These plots show the same reason; each ? explains one. When you are done, Export gives your table back with the reasons."],
   ];
 
   const element = (tag, textContent, stop) => {

@@ -63,7 +63,7 @@ def _dates(low: float, high: float) -> dict[str, Any]:
         "".join(label) if not at or label[2] != labels[at - 1][2] else label[0]
         for at, label in enumerate(labels)
     ]
-    return {"tickvals": dates.astype("int64").tolist(), "ticktext": texts, "tickangle": 0}
+    return {"tickvals": dates.astype("int64").tolist(), "ticktext": texts, "autotickangles": [0, 45]}
 
 
 def _round_values(axis: Axis, low: float, high: float) -> list[float]:

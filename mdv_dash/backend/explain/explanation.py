@@ -123,17 +123,6 @@ class Explanation:
         size = int(np.isin(self._judged.members(self.row), view.points.index).sum())
         return read_scales(self._space, view, self.row, size)
 
-    @property
-    def best_view(self) -> tuple[str, str] | None:
-        """The first two measured columns of the reason, or `None`."""
-        names = [
-            name
-            for name in [*self.columns, *(cell.column for cell in self.cells)]
-            if name in self._space.columns
-        ]
-        pair = list(dict.fromkeys(names))[:2]
-        return (pair[0], pair[1]) if self.is_outlier and len(pair) == 2 and self._judged.rows.width else None
-
     def __repr__(self) -> str:
         return f"<Explanation of {self.name}, {self.kind}: {self.text}>"
 

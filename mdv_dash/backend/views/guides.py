@@ -1,6 +1,7 @@
 """What is drawn behind the rows of a plane: the band of values that pass, and the line through a series."""
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.views.plane import Band, Box, Plane
@@ -8,6 +9,8 @@ from mdv_dash.backend.views.plane import Band, Box, Plane
 MOST_JOINED = 1_500
 STRIP = 0.42
 """Half the width of a category's band."""
+READINGS = 41
+"""The width of the band along a series is the median of so many."""
 STEPS, WIDTHS, STEPS_IN_TIME = 24, 8, 400
 
 
@@ -24,9 +27,9 @@ def band_outlines(plane: Plane, box: Box) -> list[Floats]:
         strips = np.rint(found[0])
         middles = {strip: np.median(found[1:, strips == strip], axis=1) for strip in np.unique(strips)}
         return [np.c_[np.r_[strip - STRIP, own], np.r_[strip + STRIP, own]] for strip, own in middles.items()]
-    if plane.is_series:
+    if not plane.band.flags:
         return [_envelope(found)]
-    outline = _smoothed(found)
+    outline = _steadied(found) if plane.is_series else _smoothed(found)
     return [outline if _is_faithful(outline, found, plane.y.drawn[places]) else outline[[0, 2, 2, 2]]]
 
 
@@ -52,6 +55,12 @@ def _smoothed(found: Floats) -> Floats:
     shares = np.array_split(np.r_[found[:1], found[1:] - found[2]], min(WIDTHS, found.shape[1]), axis=1)
     at, *reaches = np.column_stack([np.median(share, axis=1) for share in shares])
     return np.array([x, *(expected + np.interp(x, at, reach) for reach in reaches)])
+
+
+def _steadied(found: Floats) -> Floats:
+    """Along a series the expected value stays exact, and only the width is smoothed."""
+    reaches = median_filter(found[1:] - found[2], size=(1, READINGS), mode="mirror")
+    return np.r_[found[:1], found[2] + reaches]
 
 
 def _is_faithful(outline: Floats, found: Floats, y: Floats) -> bool:

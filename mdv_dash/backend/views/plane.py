@@ -109,6 +109,8 @@ class Band:
     """(3, places): the least, the expected and the greatest, for these places of the plane."""
     middle: str = "expected"
     """What the line in it is called."""
+    flags: bool = True
+    """Whether a row outside its limits is flagged, and not just untypical."""
     MOST: ClassVar[int] = 10_000
     """It is worked out for so many rows at a time, and no more."""
 

@@ -60,7 +60,7 @@ def timeline_plane(focus: Focus) -> Plane:
             return np.array([(c.low, c.expected, c.high) for c in check.cells(rows, column, at[places])]).T
 
         x, y = (Axis.of(rows, c) for c in (time_coordinate(rows, at), quantity_coordinate(rows, column, at)))
-        band = Band("9 readings in 10", limits) if check else None
+        band = Band("9 readings in 10", limits, flags=False) if check else None
         return Plane(key, x, y, at, np.isin(at, _flagged_for(analysis, name)), band, rows.has_series)
 
     return recent(analysis, ("plane", key), make)

@@ -32,7 +32,7 @@ def test_a_broken_relation_names_the_pair_and_the_expected_value(table):
     table.loc[0, ["radius", "area"]] = 14.5, 400
     why = analyze(table).explain(0)
     assert why.kind == "broken relation"
-    assert set(why.columns) == set(why.best_view) == {"radius", "area"}
+    assert set(why.columns) == {"radius", "area"}
     truth = {"radius": (400 / np.pi) ** 0.5, "area": np.pi * 14.5**2}
     assert why.cells[0].expected == pytest.approx(truth[why.columns[0]], rel=0.02)
 
@@ -105,7 +105,9 @@ def test_an_ordinary_row_in_a_long_tail_is_told_why_it_is_not_flagged():
     values = np.random.default_rng(4).lognormal(0, 1, (1000, 1))
     why = analyze(values).explain(int(np.argsort(values[:, 0])[-5]))
     assert (
-        why.kind == "ordinary" and why.text.startswith("Not unusual enough") and "milder values lead up" in why.text
+        why.kind == "ordinary"
+        and why.text.startswith("Not unusual enough")
+        and "milder values lead up" in why.text
     )
 
 

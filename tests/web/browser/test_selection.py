@@ -98,7 +98,7 @@ def test_a_finding_turns_the_plots_to_its_reason_and_lights_its_rows(assays):
 
 def test_the_timeline_follows_the_selected_row_to_its_series(dash, tmp_path):
     table = made.stations()
-    table.loc[[151, 302], "Flow"] += 12, 8
+    table.loc[[151, 302], "Flow"] += [12, 8]
     table.to_csv(tmp_path / "stations.csv", index=False)
     dash.open_file(tmp_path / "stations.csv")
     dash.tab("Timeline")
