@@ -38,7 +38,8 @@ def evidenced(verdict: Verdict) -> dict[int, Reason]:
     quantities = {quantity.name: quantity for quantity in verdict.rows.quantities}
     slips = {row: with_slip(found[row], cells, quantities) for row, cells in gross.items()}
     # Among many wild values of one column, a few will fit some slip by chance.
-    wild = Counter((cells[0].column, bool(slips[row].correction)) for row, cells in gross.items())
+    lone = [row for row in gross if verdict.group[row] < 0]
+    wild = Counter((gross[row][0].column, bool(slips[row].correction)) for row in lone)
     return found | {
         row: slips[row]
         for row, (cell, *_) in gross.items()
