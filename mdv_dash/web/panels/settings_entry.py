@@ -14,6 +14,8 @@ from mdv_dash.web.parts import typed_number
 
 ABOUT_LINES = ("header", "header_rows", "units", "start", "totals", "exclude")
 SHARED_ROLES = {Role.MEASUREMENT, Role.CATEGORY, Role.LABEL}
+WITHIN_TOO = "within-too"
+"""The field of a second column to compare within."""
 
 
 def as_entry(value: Any) -> str:
@@ -30,6 +32,7 @@ def range_entry(ends: Iterable[float | None] | None) -> str:
 
 
 def entered(old: Settings, entries: dict[str, Any], grids: list[list[dict[str, Any]]]) -> Settings:
+    entries = entries | {"within": ",".join(filter(None, (entries["within"], entries[WITHIN_TOO])))}
     touched = [name for name in OPTIONS if as_entry(entries[name]) != as_entry(getattr(old, name))]
     changes = {name: _value(name, entries[name]) for name in touched}
     changes["cutoff"] = entries["cutoff"]

@@ -9,19 +9,26 @@ from dash_ag_grid import AgGrid
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, READING, Role, Settings
 from mdv_dash.backend.tables import Column, Table
+from mdv_dash.backend.tables.names import names_in
 from mdv_dash.backend.tables.table import as_text
-from mdv_dash.web.panels.settings_entry import as_entry, codes_entry, range_entry
+from mdv_dash.web.panels.settings_entry import WITHIN_TOO, as_entry, codes_entry, range_entry
 from mdv_dash.web.parts import GRID_THEME, choice, field
 
 SECTIONS = {
     "Reading the file": READING,
-    "Comparing rows": ("within", "order", "scaling"),
+    "Comparing rows": ("order", "scaling"),
     "MDV": ("k_min", "k_max", "k_step", "trim", "algorithm"),
 }
 SECTIONS["Other methods"] = tuple(
-    name for name in OPTIONS if not any(name in names for names in SECTIONS.values())
+    name for name in OPTIONS if not any(name in names for names in (*SECTIONS.values(), ["within"]))
 )
 CUTOFFS = {"calibrated": "Calibrated on the data", "paper": "The paper's: MDV above 3", "hand": "By hand"}
+CHOICES = {"estimator": ESTIMATORS, "order": {"any": "means nothing", "time": "is the order in time"}}
+HOW_TO_FILL = (
+    "Write codes that mean blank like -999; 9999, and a valid range like 0..14 or 0.. with an open end. "
+    "A tick forces a log scale."
+)
+GROUPING = (Role.CATEGORY, Role.LABEL, Role.KNOWN)
 PREVIEW_ROWS = 6
 
 
@@ -36,6 +43,7 @@ def form(
     if table is not None:
         data += [
             html.H3("Columns"),
+            html.P(HOW_TO_FILL, className="caption"),
             _columns(table, now, settings),
             html.H3("First rows"),
             _preview(table),
@@ -49,7 +57,7 @@ def form(
         ),
     ]
     groups = {title: [_control(name, settings, table) for name in names] for title, names in SECTIONS.items()}
-    groups["Comparing rows"] += cutoff
+    groups["Comparing rows"] = [*_within(settings, table), *groups["Comparing rows"], *cutoff]
     fieldsets = [html.Fieldset([html.Legend(title), *controls]) for title, controls in groups.items()]
     return [html.Div(data), html.Div(fieldsets)]
 
@@ -57,10 +65,10 @@ def form(
 def _control(name: str, settings: Settings, table: Table | None) -> Component:
     option, value = OPTIONS[name], as_entry(getattr(settings, name))
     assumed = table.assumed.get(name) if table is not None else None
-    placeholder = "none" if name == "within" else "automatic" if assumed is None else f"found: {assumed}"
-    choices: Any = ESTIMATORS if name == "estimator" else option.choices
-    if table is not None and name in ("sheet", "within"):
-        choices = table.sheets if name == "sheet" else _groupings(table)
+    placeholder = "automatic" if assumed is None else f"found: {assumed}"
+    choices: Any = CHOICES.get(name, option.choices)
+    if table is not None and name == "sheet":
+        choices = table.sheets
     if choices:
         titles = choices if isinstance(choices, dict) else {text: text for text in choices}
         automatic = {"": placeholder} if getattr(Settings(), name) is None else {}
@@ -75,15 +83,23 @@ def _control(name: str, settings: Settings, table: Table | None) -> Component:
             option.title,
             dcc.Input(value, id={"typed": name}, placeholder=placeholder),
         )
-    nothing_to_choose = name in ("sheet", "within") and table is not None and not choices and not value
+    nothing_to_choose = name == "sheet" and table is not None and not choices and not value
     return html.Div(control, title=option.help, hidden=nothing_to_choose)
 
 
-def _groupings(table: Table) -> list[str]:
+def _within(settings: Settings, table: Table | None) -> list[Component]:
+    """Two lists. The second also holds whatever further columns were named from the command line."""
+    option, columns = OPTIONS["within"], table.columns if table is not None else {}
+    groupings = [name for name, column in columns.items() if column.role in GROUPING]
+    first, *others = names_in(as_entry(settings.within), columns) or [""]
+    lists = {"within": (option.title, first), WITHIN_TOO: ("And within", ",".join(others))}
     return [
-        name
-        for name, column in table.columns.items()
-        if column.role in (Role.CATEGORY, Role.LABEL, Role.KNOWN)
+        html.Div(
+            choice({"choice": id}, title, {name: name or "none" for name in ("", *groupings, value)}, value),
+            title=option.help,
+            hidden=not (groupings or first),
+        )
+        for id, (title, value) in lists.items()
     ]
 
 
@@ -103,13 +119,21 @@ def _columns(table: Table, now: Settings, settings: Settings) -> AgGrid:
         "cellClass": "editable",
     }
     typed = {"width": 90, "editable": True, "cellDataType": "text", "cellClass": "typed"}
+    name_width = min(16 + 7 * max(8, *map(len, table.columns)), 160)
     columns = [
-        {"field": "name", "headerName": "Column", "flex": 2, "minWidth": 120, "tooltipField": "name"},
+        # Pinned, so that it stays in view on a phone while the others scroll.
+        {
+            "field": "name",
+            "headerName": "Column",
+            "width": name_width,
+            "pinned": "left",
+            "tooltipField": "name",
+        },
         {"field": "role", "width": 112, "editable": True, **role},
+        {"field": "remarks", "headerName": "Why", "flex": 1, "minWidth": 150, "tooltipField": "remarks"},
+        {"field": "missing", "headerName": "Means blank", **typed},
+        {"field": "range", "headerName": "Valid range", **typed},
         {"field": "log", "headerName": "Log scale", "width": 76, "editable": True},
-        {"field": "missing", "headerName": "Means blank", "headerTooltip": "Such as -999; 9999", **typed},
-        {"field": "range", "headerName": "Valid range", "headerTooltip": "Such as 0..14, or 0..", **typed},
-        {"field": "remarks", "flex": 4, "minWidth": 160, "tooltipField": "remarks"},
     ]
     return _grid({"grid": "columns"}, columns, rows, singleClickEdit=True, stopEditingWhenCellsLoseFocus=True)
 
@@ -121,7 +145,7 @@ def _remarks(column: Column) -> str:
         for times, what in ((column.missing, "blank"), (column.infinite, "infinite"))
         if times
     ]
-    return "; ".join(filter(None, [*remarks, column.unit and f"in {column.unit}", column.why]))
+    return "; ".join(filter(None, [column.why, *remarks, column.unit and f"in {column.unit}"]))
 
 
 def _preview(table: Table) -> AgGrid:

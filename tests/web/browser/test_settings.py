@@ -18,28 +18,41 @@ def setting(dash, title):
 
 
 def column(dash, name, field):
-    return dash["settings"].locator(".ag-row", has_text=name).locator(f'[col-id="{field}"]')
+    place = dash["settings"].locator('.ag-row:has([col-id="name"])', has_text=name).get_attribute("row-index")
+    return dash["settings"].locator(f'.ag-row[row-index="{place}"] [col-id="{field}"]')
 
 
-def test_settings_run_the_analysis_again(assays):
-    assays.press("Data & settings")
-    column(assays, "Lead", "role").click()
-    assays.page.get_by_label("Role", exact=True).select_option("label")
-    column(assays, "Zinc", "log").locator("input").click()
-    for field, text in (("missing", "-999; 9999"), ("range", "0..")):
-        column(assays, "Iron", field).click()
-        assays.page.keyboard.type(text)
-    setting(assays, "k max").fill("60")
-    assays.choose(setting(assays, "Compare within"), "Site")
-    assays.press("Apply")
-    expect(assays["facts"]).to_contain_text("3 columns measured")
-    assays.arrive()
-    assert assays.figure("scale-plot")["data"][0]["x"][-1] == 60
-    assays.press("Data & settings")
-    expect(assays["settings"]).to_contain_text("log scale: Zinc")
-    expect(column(assays, "Iron", "missing")).to_have_text("-999; 9999")
-    expect(column(assays, "Iron", "range")).to_have_text("0..")
-    expect(assays["settings"]).to_contain_text("same 'Site'")
+def test_settings_run_the_analysis_again(dash, tmp_path):
+    table = planted.assays().assign(Shift=["day", "day", "night"] * 100)
+    table.loc[200, "Iron"] = 9999
+    table.to_csv(tmp_path / "shifts.csv", index=False)
+    dash.open_file(tmp_path / "shifts.csv")
+    dash.press("Data & settings")
+    expect(column(dash, "Sample", "remarks")).to_have_text("names the rows")
+    column(dash, "Lead", "role").click()
+    dash.page.get_by_label("Role", exact=True).select_option("label")
+    column(dash, "Zinc", "log").locator("input").click()
+    for field, text in (("missing", "-999; 9999"), ("range", "8.1..")):
+        column(dash, "Iron", field).click()
+        dash.page.keyboard.type(text)
+    setting(dash, "k max").fill("60")
+    dash.choose(setting(dash, "Compare within"), "Site")
+    dash.choose(setting(dash, "And within"), "Shift")
+    dash.choose(setting(dash, "Row order"), "is the order in time")
+    dash.press("Apply")
+    expect(dash["facts"]).to_contain_text("3 columns measured")
+    dash.arrive()
+    assert dash.figure("scale-plot")["data"][0]["x"][-1] == 60
+    expect(dash.finding("8.1")).to_contain_text("Iron")
+    expect(dash["finding-list"]).not_to_contain_text("9,999")
+    expect(dash.page.get_by_role("tab", name="Timeline")).to_be_visible()
+    dash.press("Data & settings")
+    expect(dash["settings"]).to_contain_text("long tail: Zinc")
+    expect(column(dash, "Iron", "missing")).to_have_text("-999; 9999")
+    expect(column(dash, "Iron", "range")).to_have_text("8.1..")
+    expect(dash["settings"]).to_contain_text("same 'Site' and 'Shift'")
+    expect(setting(dash, "And within")).to_have_value("Shift")
+    expect(column(dash, "Lead", "remarks")).to_have_text("your choice")
 
 
 def test_the_papers_cutoff_flags_far_more(assays):
@@ -110,7 +123,7 @@ def test_another_sheet_keeps_the_choices_that_still_apply(dash, tmp_path):
         column(dash, name, "log").locator("input").click()
     dash.press("Apply")
     expect(dash["summary"].get_by_text("assumptions")).to_have_attribute(
-        "title", re.compile("log scale: Zinc")
+        "title", re.compile("long tail: Zinc")
     )
     dash.arrive()
     dash.press("Data & settings")
@@ -118,7 +131,7 @@ def test_another_sheet_keeps_the_choices_that_still_apply(dash, tmp_path):
     dash.press("Apply")
     expect(dash["facts"]).to_contain_text("200 rows · 3 columns")
     dash.press("Data & settings")
-    expect(dash["settings"]).to_contain_text("log scale: Iron.")
+    expect(dash["settings"]).to_contain_text("long tail: Iron.")
 
 
 def test_a_clean_table_has_a_screen_of_its_own(dash, tmp_path):
@@ -130,13 +143,11 @@ def test_a_clean_table_has_a_screen_of_its_own(dash, tmp_path):
     expect(dash["all-clear"]).to_be_visible()
 
 
-def test_a_log_scale_is_offered_for_a_skewed_column(dash, tmp_path):
-    planted.assays().assign(Count=np.random.default_rng(0).lognormal(0, 2, 300)).to_csv(
-        tmp_path / "skewed.csv"
-    )
-    dash.open_file(tmp_path / "skewed.csv")
-    dash.press("Use a log scale for 1 skewed column")
-    expect(dash["use-log"]).to_be_hidden()
-    dash.arrive()
-    dash.choose("x-column", "Count")
-    expect(dash["map"].locator(".xtitle")).to_have_text("Count, log scale")
+def test_on_a_phone_a_columns_name_stays_in_view_beside_its_fields(visit, server, assays_file):
+    dash = visit(server.url, viewport={"width": 390, "height": 800})
+    dash.open_file(assays_file)
+    dash.press("Data & settings")
+    dash["settings"].locator('.ag-row [col-id="log"]').first.scroll_into_view_if_needed()
+    name = dash["settings"].locator('.ag-row [col-id="name"]', has_text="Sample")
+    expect(name).to_be_in_viewport(ratio=0.99)
+    assert name.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
