@@ -86,7 +86,7 @@ def write_log(
 def log_of(table: Table, corrections: Corrections, marks: Marks) -> pd.DataFrame:
     rows, changes = _rows(table, corrections), changes_of(table, corrections)
     entries: list[tuple[object, ...]] = []
-    analysed = [row for row in rows.values() if row < len(table)]
+    analysed, ids = [row for row in rows.values() if row < len(table)], table.named(Role.ID)
     names = dict(zip(analysed, table.row_names(analysed), strict=True))
     for (line, name), text in sorted(corrections.items()):
         note = marks.get(line, ("", ""))[1]
@@ -97,7 +97,9 @@ def log_of(table: Table, corrections: Corrections, marks: Marks) -> pd.DataFrame
         new = changes[row, name]
         if table.columns[name].duration and isinstance(new, float):
             new = datetime.timedelta(seconds=new)
-        entries.append((names.get(row, "set aside"), line, name, cells[name].iloc[at], new, note))
+        # The id as the file has it, so that the log can be joined to the table.
+        id = as_text(cells[ids[0]].iloc[at]) if ids else ""
+        entries.append((id or names.get(row, "set aside"), line, name, cells[name].iloc[at], new, note))
     return pd.DataFrame(entries, columns=["row", "line", "column", "old", "new", "note"], dtype=object)
 
 

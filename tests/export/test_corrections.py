@@ -74,7 +74,7 @@ def test_the_table_and_the_log_hold_every_correction_in_the_file_s_own_form(germ
         "000;2;Lead;10,0 mg;12,5;retested",
         "001;3;Site;b;'=c;",
         "001;3;Took;1:01:30;0:02:30;",
-        "set aside;4;Lead;12,2 mg;;",
+        "002;4;Lead;12,2 mg;;",
         f";5;Tin;;1;{NOT_APPLIED}",
     ]
 
