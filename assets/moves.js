@@ -34,7 +34,7 @@
   const go = (wish) => wish && begin(wish);
   mdv.step = (by) => {
     if (!mdv.subject) return;
-    if (mdv.findings.showing() && mdv.findings.open()) go(mdv.findings.step(by, mdv.target().lines.length > 1));
+    if (mdv.findings.showing() && mdv.findings.open()) go(mdv.findings.step(by, mdv.target().whole));
     else begin({ by, line: mdv.subject.line, past: mdv.target().lines });
   };
   mdv.stepDown = (by) => (mdv.findings.showing() ? go(mdv.findings.beside(by)) : mdv.step(by));

@@ -1,49 +1,86 @@
 // Corrections. The server works out the suggested values and checks the typed ones, as it stores them.
 (() => {
   const byId = (id) => document.getElementById(id);
+  const LONGEST_NUMBER = 8;
   const said = (text) => text.trim() || "blank";
-  let shown = null;
+  let form = null; // What the open form corrects. It stays with its rows whatever the page does meanwhile.
+
+  // Short enough for a button.
+  function rounded(text) {
+    const digits = Math.max(3, String(Math.trunc(Math.abs(text))).length);
+    const long = text.length > LONGEST_NUMBER && text.includes(".") && Number.isFinite(+text);
+    return long ? `≈ ${(+text).toLocaleString("en", { maximumSignificantDigits: Math.min(digits, 21) })}` : said(text);
+  }
+  const brief = (cells) => (cells.length > 1 ? `${cells.length} cells` : rounded(cells[0][1]));
+  const change = (subject, [name, text]) => `${name}: ${said(new Map(subject.cells).get(name) ?? "")}${text === undefined ? "" : ` → ${said(text)}`}`;
+  const correctedIn = ({ lines }) => lines.filter((line) => mdv.ledger.cells(line).size).length;
 
   function canAccept() {
-    const { lines } = mdv.target();
-    const suggests = lines.length > 1 ? mdv.findings.open()?.suggests : mdv.subject.suggestion.length;
-    return Boolean(suggests) && lines.some((line) => !mdv.ledger.cells(line).size);
+    const target = mdv.target();
+    const suggests = target.whole ? mdv.findings.open()?.suggests : mdv.subject.suggestion.length;
+    return Boolean(suggests) && correctedIn(target) < target.lines.length;
+  }
+
+  function send(target, value, about) {
+    mdv.set("message", { hidden: true });
+    mdv.review(target, "correction", value, about);
   }
 
   // `how` is "suggested", "typed", "blank", or "none" to take corrections back.
   mdv.correct = (how) => {
     const value = how === "typed" ? byId("new-value").value : "";
     byId("correct").open = false;
-    if (!mdv.subject || (how === "suggested" && !canAccept()) || (how === "typed" && !value.trim())) return;
-    mdv.set("message", { hidden: true });
-    const about = { how: how === "blank" ? "typed" : how, column: byId("corrected-column").value, results: mdv.page.results };
-    mdv.review(mdv.target(), "correction", value, about);
-    byId("new-value").value = "";
+    if (how === "suggested") return mdv.subject && canAccept() && send(mdv.target(), "", { how, results: mdv.page.results });
+    if (!form || (how === "typed" && !value.trim())) return;
+    send(form.targets[form.scope], value, { how: how === "blank" ? "typed" : how, column: form.column });
   };
 
-  mdv.typeCorrection = () => ((byId("correct").open = true), byId("new-value").focus(), byId("new-value").select());
-  addEventListener("click", ({ target }) => target.id === "corrected" && setTimeout(() => byId("correct").open && mdv.typeCorrection()));
+  // A typed value is for the row on screen, even if its whole finding is selected, unless the form is told otherwise.
+  mdv.typeCorrection = () => {
+    const { subject } = mdv;
+    if (!subject) return;
+    const whole = mdv.target(true);
+    const targets = [mdv.target(false), ...(whole.lines.length > 1 ? [whole] : [])];
+    form = { subject, targets, scope: 0, column: form?.subject.line === subject.line ? form.column : subject.cells[0][0] };
+    byId("new-value").value = "";
+    openForm();
+    byId("new-value").focus();
+  };
+
+  function openForm() {
+    form.popup = byId("correct");
+    form.popup.open = true;
+    byId("corrected-column").replaceChildren(...form.subject.cells.map(([name]) => new Option("", name, false, name === form.column)));
+    const scopes = form.targets.map(({ name, whole }, at) => new Option(whole ? `All ${name} of the finding` : name, at, false, at === form.scope));
+    byId("corrected-rows").replaceChildren(...scopes);
+    byId("corrected-rows").disabled = scopes.length < 2;
+    showForm();
+  }
+
+  function showForm() {
+    const [target, made] = [form.targets[form.scope], mdv.ledger.cells(form.subject.line)];
+    for (const option of byId("corrected-column").options) mdv.write(option, target.whole ? option.value : change(form.subject, [option.value, made.get(option.value)]));
+    byId("uncorrect").hidden = !correctedIn(target);
+  }
+
+  addEventListener("click", (event) => event.target.id === "corrected" && !byId("correct").open && (event.preventDefault(), mdv.typeCorrection()));
+  addEventListener("change", ({ target }) => {
+    if (!target.matches("#correct select")) return;
+    Object.assign(form, { scope: +byId("corrected-rows").value, column: byId("corrected-column").value });
+    showForm();
+  });
   mdv.listenTo("new-value", { submit: () => mdv.correct("typed") });
+  mdv.whenDrawn((again) => (again && form?.popup.open ? openForm() : (form = null)));
 
   mdv.showCorrections = () => {
     const { subject } = mdv;
     const target = mdv.target();
-    const [many, columns] = [target.lines.length > 1, byId("corrected-column")];
-    const [written, made] = [new Map(subject.cells), mdv.ledger.cells(subject.line)];
-    if (shown?.line !== subject.line) [byId("correct").open, byId("new-value").value] = [false, ""];
-    if (shown !== subject || !columns.length) columns.replaceChildren(...subject.cells.map(([name]) => new Option("", name)));
-    shown = subject;
-    const change = ([name, text]) => `${name}: ${said(written.get(name) ?? "")}${text === undefined ? "" : ` → ${said(text)}`}`;
-    for (const option of columns.options) mdv.write(option, many ? option.value : change([option.value, made.get(option.value)]));
-
-    const brief = (cells) => (cells.length > 1 ? `${cells.length} cells` : said(cells[0][1]));
-    mdv.write(byId("accept"), !canAccept() ? "" : many ? "Accept all" : `Accept ${brief(subject.suggestion)}`);
-    byId("accept").title = `${many ? "Each row's suggested correction. Here, " : "Correct "}${subject.suggestion.map(change).join("; ") || "none"} (A)`;
-    const corrected = target.lines.filter((line) => mdv.ledger.cells(line).size).length;
-    mdv.write(byId("corrected"), !corrected ? "Correct…" : many ? `${corrected.toLocaleString("en")} corrected` : `Corrected: ${brief([...made])}`);
+    const [corrected, made] = [correctedIn(target), [...mdv.ledger.cells(subject.line)]];
+    const suggestion = subject.suggestion.map((cell) => change(subject, cell)).join("; ") || "none";
+    mdv.write(byId("accept"), !canAccept() ? "" : target.whole ? "Accept all" : `Accept ${brief(subject.suggestion)}`);
+    byId("accept").title = `${target.whole ? "Each row's suggested correction. Here, " : "Correct "}${suggestion} (A)`;
+    mdv.write(byId("corrected"), !corrected ? "Correct…" : target.whole ? `${corrected.toLocaleString("en")} corrected` : `Corrected: ${brief(made)}`);
     byId("corrected").classList.toggle("made", corrected > 0);
-    mdv.write(byId("save-cell"), many ? `Save for all ${target.name}` : "Save");
-    byId("uncorrect").hidden = !corrected;
-    mdv.write(byId("correcting"), many ? `One value for all ${target.name}` : `Correct ${target.name}`);
+    if (form?.popup.open) showForm();
   };
 })();

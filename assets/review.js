@@ -1,4 +1,4 @@
-// The controls for marks and notes. They act on a target: {sheet, lines, name}, one row or any set of them.
+// The controls for marks and notes. They act on a target: {sheet, lines, name, whole}, one row or its whole finding.
 (() => {
   const BETWEEN_NOTES = " | ";
   const byId = (id) => document.getElementById(id);
@@ -7,12 +7,12 @@
   let draft = null; // The note being typed. It stays with its rows whatever the page does meanwhile.
   let remark = "";
 
-  // A row that is in no finding may still have a population.
-  const company = () => mdv.findings.open()?.lines ?? mdv.subject.group;
-  const isWhole = () => whole === mdv.subject?.line && company().length > 1;
-  mdv.target = () => {
-    const { sheet, line, name } = mdv.subject;
-    return isWhole() ? { sheet, lines: company(), name: mdv.rowCount(company().length) } : { sheet, lines: [line], name };
+  mdv.target = (asWhole = whole === mdv.subject.line) => {
+    const { sheet, line, name, group } = mdv.subject;
+    // A row that is in no finding may still have a population. A batch's change has one line, which is no row's.
+    const lines = mdv.findings.open()?.lines ?? group;
+    if (!asWhole || lines.every((other) => other === line)) return { sheet, lines: [line], name, whole: false };
+    return { sheet, lines, name: lines.length > 1 ? mdv.rowCount(lines.length) : "the change", whole: true };
   };
 
   const allHave = (target, mark) => mdv.ledger.read(target.lines, "mark").every((value) => value === mark);
@@ -55,7 +55,7 @@
     mdv.showReview(`Undone for ${target.name}`);
   };
 
-  mdv.toggleGroup = () => mdv.subject && mdv.reviewAnew(!isWhole());
+  mdv.toggleGroup = () => mdv.subject && mdv.reviewAnew(!mdv.target().whole);
 
   // The person has chosen a row or its finding.
   mdv.reviewAnew = (wholeGroup) => {
@@ -90,9 +90,10 @@
     if (!mdv.subject || !byId("note")) return;
     const target = mdv.target();
     for (const button of document.querySelectorAll("#review [data-mark]")) button.ariaPressed = allHave(target, button.dataset.mark);
-    write(byId("whole-group"), company().length > 1 ? `all ${mdv.rowCount(company().length)}` : "");
-    [byId("whole-group").ariaPressed, byId("one-row").ariaPressed] = [isWhole(), !isWhole()];
-    byId("note").placeholder = isWhole() ? "Note on all (N)" : "Add a note (N)";
+    const company = mdv.target(true);
+    write(byId("whole-group"), !company.whole ? "" : company.lines.length > 1 ? `all ${company.name}` : company.name);
+    [byId("whole-group").ariaPressed, byId("one-row").ariaPressed] = [target.whole, !target.whole];
+    byId("note").placeholder = target.lines.length > 1 ? "Note on all (N)" : "Add a note (N)";
     mdv.showCorrections();
     mdv.findings.show();
     mdv.showTable();

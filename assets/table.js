@@ -33,7 +33,7 @@ window.dashAgGridFunctions = {
   scoreBar(row) {
     if (!row) return null;
     const colour = row.flagged ? "#e0601a" : "#8b9bb088";
-    return { background: `linear-gradient(${colour}, ${colour}) 0 50% / ${row.bar * 50}% 9px no-repeat` };
+    return { background: `linear-gradient(${colour}, ${colour}) 0 50% / ${row.bar * 30}px 9px no-repeat` };
   },
 };
 
@@ -59,8 +59,8 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
 // The ranked table keeps the selected row in view. Its place may be known before its rows are.
 (() => {
   const table = () => dash_ag_grid.getApiAsync("ranked");
-  const listening = new WeakSet();
   let wanted = null;
+  let sort = [];
 
   function reveal(api) {
     if (wanted === null || !api.isLastRowIndexKnown()) return;
@@ -71,18 +71,15 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
 
   mdv.scrollTable = (place) => {
     wanted = place ?? 0;
-    table().then((api) => {
-      if (!listening.has(api)) listening.add(api), api.addEventListener("modelUpdated", () => reveal(api));
-      reveal(api);
-    });
+    table().then(reveal);
   };
   mdv.reloadTable = (anew) => void table().then((api) => (anew ? api.purgeInfiniteCache() : api.refreshInfiniteCache()));
 
   // The marks as they were when the person asked, so that later ones move no row.
   let taught = null;
+  const decidedRows = () => [...mdv.ledger.decided()].filter(([line]) => line >= 0);
   mdv.teach = (learn) => {
-    const decided = [...mdv.ledger.decided()];
-    const lines = (dismissed) => decided.filter(([, word]) => (word === "dismissed") === dismissed).map(([line]) => line);
+    const lines = (dismissed) => decidedRows().filter(([, word]) => (word === "dismissed") === dismissed).map(([line]) => line);
     taught = learn ? [lines(false), lines(true)] : null;
     mdv.showList("rows");
     table().then((api) => {
@@ -95,7 +92,7 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
 
   let columns = null;
   mdv.showTable = () => {
-    const words = new Set(mdv.ledger.decided().values());
+    const words = new Set(decidedRows().map(([, word]) => word));
     const offer = words.has("confirmed") || words.has("corrected") ? "More like the confirmed" : "Fewer like the dismissed";
     mdv.write(document.getElementById("teach"), words.size ? offer : "");
     mdv.write(document.getElementById("unteach"), taught ? "Order by score" : "");
@@ -103,5 +100,18 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
     if (columns === (columns = JSON.stringify(filled))) return;
     table().then((api) => Object.entries(filled).forEach(([name, shown]) => api.setColumnsVisible([name], shown)));
   };
-  mdv.whenDrawn(() => ([taught, columns] = [null, null]));
+
+  // A new run draws a new grid, which takes up the order of the last.
+  mdv.whenDrawn((again) => {
+    columns = null;
+    if (!again) [taught, sort] = [null, []];
+    if (mdv.page) table().then(takeUp);
+  });
+  function takeUp(api) {
+    api.addEventListener("modelUpdated", () => reveal(api));
+    api.addEventListener("sortChanged", () => (sort = api.getColumnState().map(({ colId, sort }) => ({ colId, sort }))));
+    api.applyColumnState({ state: sort });
+    if (taught) mdv.put("taught", taught);
+    reveal(api);
+  }
 })();

@@ -12,13 +12,24 @@ from plotly.offline import get_plotlyjs
 
 from mdv_dash import __version__
 from mdv_dash.backend.analysis import Analysis
+from mdv_dash.backend.baseline.batch import changes_of
 from mdv_dash.backend.settings import OPTIONS
 from mdv_dash.backend.tables.table import as_text
 from mdv_dash.backend.views.focus import Focus
-from mdv_dash.backend.views.ranking import HEADINGS, Marks, Ranking, decision, own_rows, reviewed
+from mdv_dash.backend.views.ranking import (
+    Marks,
+    Ranking,
+    decision,
+    heading_of,
+    of_rows,
+    own_lines,
+    own_rows,
+    reviewed,
+)
 from mdv_dash.backend.wording import count, number
 from mdv_dash.export.corrections import Corrections, log_of
 from mdv_dash.figures import theme
+from mdv_dash.figures.batch import draw_change
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS
 from mdv_dash.resources import ASSETS
 
@@ -32,20 +43,22 @@ def write_report(
     corrected = {line for line, _ in corrections}
     overview = Focus(analysis)
     figures = {name: PLOTS[name].figure(overview, ringed=False) for name in ("map", "scores")}
+    changes = changes_of(analysis)[:FINDINGS_DRAWN]
+    figures |= {f"change-{number}": draw_change(change) for number, change in enumerate(changes, 1)}
     entries = []
     for place, finding in enumerate(analysis.findings):
-        rows = own_rows(analysis, place)
-        focus = replace(overview, row=int(rows[0]), finding=place)
+        focus = replace(overview, row=int(own_rows(analysis, place)[0]), finding=place)
         drawn = DIAGNOSTICS if place < FINDINGS_DRAWN and analysis.finding_of[focus.row] == place else ()
         figures |= {f"{name}-{place + 1}": PLOTS[name].figure(focus) for name in drawn}
         entries.append(
             {
                 "number": place + 1,
                 "finding": finding,
-                "heading": HEADINGS.get(finding.sort, finding.sort.capitalize()),
+                "heading": heading_of(finding),
                 "why": focus.why,
+                "is_change": place < len(changes),
                 "members": table.row_names(finding.rows[:MEMBERS_NAMED]),
-                "review": _review(marks, corrected, table.lines[rows].tolist()),
+                "review": _review(marks, corrected, own_lines(analysis, place)),
                 "captions": {name: PLOTS[name].caption(focus) for name in drawn},
             }
         )
@@ -62,7 +75,7 @@ def write_report(
         listed=ranking.describe(unusual[:ROWS_LISTED]),
         unusual=len(unusual),
         reviewed=reviewed(table, marks, ROWS_LISTED),
-        marked=sum(map(any, marks.values())),
+        marked=sum(map(any, of_rows(marks).values())),
         changes=log_of(table, dict(sorted(corrections.items())[:ROWS_LISTED]), marks).map(as_text).to_numpy(),
         changed=len(corrections),
         settings={title: value for title, value in settings.items() if value is not None},

@@ -3,7 +3,7 @@ import io
 import numpy as np
 from markupsafe import escape
 
-from mdv_dash import __version__, analyze
+from mdv_dash import Baseline, __version__, analyze
 from mdv_dash.export.report import write_report
 from mdv_dash.export.summary import summary_lines
 from tests import planted
@@ -75,3 +75,16 @@ def test_one_members_mark_is_not_shown_as_its_groups():
     marks = dict.fromkeys(lines, ("dismissed", "batch")) | {lines[0]: ("confirmed", "batch")}
     told = f"dismissed ({len(lines) - 1} of {len(lines)} rows); confirmed (1 of {len(lines)} rows): batch<"
     assert told in report_of(analysis, marks=marks)
+
+
+def test_a_batchs_change_has_its_picture_and_a_decision_of_its_own():
+    batch = planted.assays(seed=1).assign(
+        Sample=lambda rows: "T" + rows["Sample"], pH=lambda rows: rows["pH"] * 100
+    )
+    analysis = Baseline().fit(planted.assays()).judge(batch)
+    (change,) = analysis.changes
+    page = report_of(analysis, marks={change.line: ("confirmed", "new meter")})
+    assert f"{escape(change.text)} <b>Review:</b> confirmed: new meter</p>" in page
+    assert page.count("<b>Review:</b>") == 1
+    assert 'id="change-1"' in page
+    assert '"change-1":{' in page

@@ -9,7 +9,8 @@ import pandas as pd
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Bools, Floats, Ints
-from mdv_dash.backend.findings import ERROR, RARE, REMARK
+from mdv_dash.backend.baseline.batch import changes_of
+from mdv_dash.backend.findings import ERROR, RARE, REMARK, Finding
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables.table import Table, as_text
@@ -47,8 +48,24 @@ def own_rows(analysis: Analysis, place: int) -> Ints:
     return own if len(own) else rows
 
 
+def own_lines(analysis: Analysis, place: int) -> list[int]:
+    """Where a decision on a finding is kept. One on a batch's change says nothing of its rows."""
+    if place < len(changes := changes_of(analysis)):
+        return [changes[place].line]
+    return analysis.table.lines[own_rows(analysis, place)].tolist()
+
+
+def heading_of(finding: Finding) -> str:
+    return HEADINGS.get(finding.sort, finding.sort.capitalize())
+
+
+def of_rows(marks: Marks) -> Marks:
+    """Without the marks on a batch's changes, whose lines are negative."""
+    return {line: entry for line, entry in marks.items() if line >= 0}
+
+
 def lines_marked(marks: Marks, *wanted: str) -> list[int]:
-    return [line for line, (mark, _) in marks.items() if mark in wanted]
+    return [line for line, (mark, _) in of_rows(marks).items() if mark in wanted]
 
 
 def decision(marks: Marks, corrected: Collection[int], line: int) -> tuple[str, str]:

@@ -6,8 +6,7 @@ from dash import Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.findings import REMARK
-from mdv_dash.backend.views.ranking import HEADINGS, own_rows
+from mdv_dash.backend.views.ranking import heading_of, own_lines, own_rows
 from mdv_dash.export.corrections import suggested
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import attributes
@@ -29,18 +28,18 @@ def register(page: Page) -> None:
 def _listed(analysis: Analysis) -> str:
     listed = []
     for place, finding in enumerate(analysis.findings):
-        rows, remark = own_rows(analysis, place), finding.sort == REMARK
-        asked = rows[: 0 if remark else ASKED_FOR_SUGGESTIONS]
+        rows = own_rows(analysis, place)
+        flagged = bool((analysis.finding_of[rows] == place).all())
+        asked = rows[: ASKED_FOR_SUGGESTIONS if flagged else 0]
         mended = {line for line, _ in suggested(analysis, asked)}
         listed.append(
             {
                 "text": finding.text,
-                "brief": finding.brief,
-                "heading": HEADINGS.get(finding.sort, finding.sort.capitalize()),
-                "flagged": bool(analysis.is_outlier[rows].all()) and not remark,
+                "heading": heading_of(finding),
+                "flagged": flagged,
                 "suggests": 0 < len(mended) == len(asked),
                 "rows": rows.tolist(),
-                "lines": analysis.table.lines[rows].tolist(),
+                "lines": own_lines(analysis, place),
             }
         )
     return json.dumps(listed, separators=(",", ":"))

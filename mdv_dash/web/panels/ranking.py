@@ -23,10 +23,10 @@ COLUMNS: list[dict[str, Any]] = [
         "valueFormatter": {"function": "wholeNumber(params.value)"},
     },
     {"field": "name", "headerName": "Row", "tooltipField": "name"},
-    {"field": "score", "width": 66, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
+    {"field": "score", "width": 78, **NUMBER, "cellStyle": {"function": "scoreBar(params.data)"}},
     {"field": "reason", "flex": 4, "minWidth": 130, "cellRenderer": "Reason"},
     # These two appear once they hold something.
-    {"field": "mark", "width": 74, "initialHide": True},
+    {"field": "mark", "width": 82, "initialHide": True},
     {
         "field": "note",
         "flex": 1,

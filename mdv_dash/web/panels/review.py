@@ -52,12 +52,12 @@ def status() -> Component:
 
 def _correction() -> Component:
     buttons = [
-        button(None, "save-cell", "primary", data_correct="typed"),
+        button("Save", kind="primary", data_correct="typed"),
         button("Make blank", data_correct="blank"),
         button("Take back", "uncorrect", "quiet push", data_correct="none"),
     ]
     form = [
-        html.Strong(id="correcting"),
+        field("Correct", html.Select(id="corrected-rows")),
         field("Column", html.Select(id="corrected-column")),
         lasting_field("new-value", "New value", maxLength=LONGEST_NOTE),
         html.Div(buttons, className="bar"),

@@ -113,6 +113,8 @@ class Dashboard:
 
     def __init__(self, browser, url, **options):
         self.url, self.complaints, self.requests = url, [], []
+        self.patience = 180_000
+        """How long an analysis may take, in milliseconds."""
         self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
         self.context.set_default_timeout(30_000)
         self.page = self.context.new_page()
@@ -163,7 +165,7 @@ class Dashboard:
         self.arrive()
 
     def arrive(self):
-        self.page.locator("#row-title:not(:empty)").wait_for(timeout=180_000)
+        self.page.locator("#row-title:not(:empty)").wait_for(timeout=self.patience)
         self.page.locator("#ranked .ag-row").first.wait_for(state="attached")
         self.settle()
 

@@ -79,3 +79,30 @@ def test_corrections_are_accepted_or_typed_checked_undone_and_exported(dash, sli
     assert log["row"].tolist() == slips.table.row_names(sorted([BROKEN, CODED, *SLIPPED]))
     assert log.iloc[0].tolist() == ["S-0021", BROKEN + 2, "Iron", 9, 11, "retested"]
     dash.complaints = [text for text in dash.complaints if "400" not in text]
+
+
+def test_a_half_typed_correction_and_the_sort_outlast_a_colleagues_new_run(dash, slips, visit, server):
+    other, finding = visit(server.url).join(dash), slips.findings[slips.finding_of[SLIPPED[0]]]
+    dash["ranked"].locator('.ag-header-cell[col-id="name"]').click()
+    dash.open_finding(finding.text)
+    dash.keys("e")
+    dash["corrected-column"].select_option("Site")
+    dash["new-value"].press_sequentially("ol")
+    other.keys("/", *"S-0000", "Enter", "c")
+    other.press("Run again without the 1 confirmed row")
+    expect(dash["facts"]).to_contain_text("299 rows")
+    dash.keys(*"d dock", "Enter")  # As commands, these would dismiss and confirm.
+    dash.arrive()
+    name = slips.table.row_names(finding.rows)[0]
+    assert dash.review() == {"S-0000": ("confirmed", ""), name: ("corrected", "")}
+    expect(dash["corrected"]).to_have_text("Corrected: old dock")
+    assert name in dash.listed("name") == sorted(dash.listed("name"))
+
+    dash.keys("e")
+    dash.choose("corrected-rows", "All 3 rows of the finding")
+    dash.press("Make blank")
+    log = pd.read_csv(dash.export("Log of the corrections").path())
+    assert log[["row", "column"]].to_numpy().tolist() == [
+        [row, "Site"] for row in slips.table.row_names(SLIPPED)
+    ]
+    assert log["new"].isna().all()

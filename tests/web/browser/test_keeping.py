@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from playwright.sync_api import expect
 from tests import planted
 from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
 from tests.web.browser.dashboard import Server
+
+AT_WORK = re.compile("Learning what is usual|Judging the rows")
 
 
 def test_from_upload_through_review_and_restart_to_export(visit, browser, assays_file, tmp_path):
@@ -106,7 +109,7 @@ def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
         second.open_file(assays_file)
         first.home()
         first.upload(slow)
-        expect(first["job-status"]).to_contain_text("Measuring", timeout=90_000)
+        expect(first["job-status"]).to_contain_text(AT_WORK, timeout=90_000)
         second.click_point("mahalanobis-plot", BROKEN)
         second.upload(assays_file)
         expect(second["job-status"]).to_have_text("Waiting in the queue, place 1")
@@ -114,7 +117,7 @@ def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
         expect(first["job-status"]).to_have_text("This run was cancelled.")
         second.expect_row(EXTREME)
         first["job-again"].click()
-        expect(first["job-status"]).to_contain_text("Measuring")
+        expect(first["job-status"]).to_contain_text(AT_WORK)
         first.page.goto("about:blank")
 
     with Server(tmp_path / "data", port=server.port):

@@ -12,6 +12,7 @@ from tests.web.browser.dashboard import Server, served_here
 from tests.workspace.helpers import added, marks_of
 
 CALLBACKS = "**/_dash-update-component*"
+LARGEST_SCALE = 'document.querySelector("#scale-plot .js-plotly-plot")?.data?.[0]?.x.at(-1)'
 MEMBERS = [f"S-{row:04}" for row in GROUP]
 
 
@@ -83,7 +84,7 @@ def test_two_windows_follow_each_other_and_lose_nothing(assays, visit, server):
     expect(other["masking"]).to_contain_text("masking nothing")
     other["settings"].get_by_label("k max").fill("60")
     other.keys("Enter")
-    expect(assays["scale"]).to_have_attribute("max", "20")
+    assays.page.wait_for_function(f"() => {LARGEST_SCALE} === 60")
     expect(assays["cutoff"]).to_have_value("1e+09")
 
 
