@@ -76,11 +76,8 @@ class Analysis:
         self.judgement = Judgement(
             table, space.rows, evidence, space.verdict, self.detect(self.judged_by), chosen
         )
-        self.is_outlier, self.kinds, self.group_of = (
-            self.judgement.is_outlier,
-            self.judgement.kinds,
-            self.judgement.group_of,
-        )
+        self.is_outlier, self.kinds = self.judgement.is_outlier, self.judgement.kinds
+        self.group_of = self.judgement.group_of
 
     @classmethod
     def of(cls, table: Table, settings: Settings, model: Model, rows: Rows) -> "Analysis":
@@ -170,7 +167,7 @@ class Analysis:
         return Analysis(self.table, self.model, self.judgement.evidence, space)
 
     def explain(self, row: int | None = None, *, label: Hashable = None) -> Explanation:
-        """Why a row is unusual, or why it is not. Give its position, or its `label` in the DataFrame's index."""
+        """Why a row is unusual, or why it is not. Give its position, or its `label` in the index."""
         if (row is None) == (label is None):
             raise SettingsError("Name one row: by its position, or by label=… for a label of the index.")
         if row is None:
@@ -201,12 +198,8 @@ class Analysis:
         """Raises `ValueError` unless the stored model gives the stored verdict on this table."""
         model = Model.from_arrays(arrays)
         if len(arrays["scores"]) == len(table):
-            analysis = cls.of(
-                table,
-                settings,
-                model,
-                replace(model.preparation.transform(table), sample=arrays["sample"], new=0),
-            )
+            rows = replace(model.preparation.transform(table), sample=arrays["sample"], new=0)
+            analysis = cls.of(table, settings, model, rows)
             if np.allclose(analysis.space.verdict.scores, arrays["scores"], rtol=1e-4, atol=1e-4):
                 return analysis
         raise SettingsError("The stored results do not fit this table. Run the analysis again.")

@@ -1,8 +1,9 @@
 """Flagged rows in, causes out: a short list that a person can read to the end."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from mdv_dash.backend.checks.check import Reason
 from mdv_dash.backend.explain.difference import shared_labels
 from mdv_dash.backend.explain.reasons import evidenced
 from mdv_dash.backend.judgement import Judgement
+from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.verdict import NONE
 from mdv_dash.backend.wording import count, listed
 
@@ -19,7 +21,13 @@ SHORT = 10
 """A longer list is shortened by joining what is least urgent. Errors with a known cause stay apart."""
 REMARKS = 2
 CLEAREST = 3
-"""So many of the worst errors are never joined to make the list short."""
+"""So many of the worst rows are never joined to far milder ones."""
+
+
+class Detail(IntEnum):
+    """What keeps rows in findings of their own. Less of it makes a shorter list."""
+
+    ROW, EPISODE, CAUSE, COLUMN = 3, 2, 1, 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,65 +48,65 @@ def find(judged: Judgement) -> list[Finding]:
     """Probable errors, then rare rows, each by their highest score; then remarks."""
     flagged = np.flatnonzero(judged.is_outlier)
     flagged = flagged[np.argsort(-judged.verdict.scores[flagged], kind="stable")]
-    unexplained = judged.verdict.check[flagged] == NONE
-    reasons, episodes = evidenced(judged.verdict), _episodes(judged)
-    remarks = _remarks(judged)
-    if unexplained.any():
-        text = f"{_have(flagged[unexplained])} a score above {judged.chosen}, and no other evidence."
-        remarks.insert(
-            0,
-            Finding(
-                flagged[unexplained],
-                text,
-                f"above {judged.chosen}",
-                RARE,
-                judged.kinds[flagged[unexplained][0]],
-                [],
-            ),
-        )
-    room, found = SHORT - len(remarks), []
+    explained = judged.verdict.check[flagged] != NONE
+    reasons, last = evidenced(judged.verdict), _remarks(judged)
+    if len(rows := flagged[~explained]):
+        text = f"{_have(rows)} a score above {judged.chosen}, and no other evidence."
+        last.insert(0, Finding(rows, text, f"above {judged.chosen}", RARE, judged.kinds[rows[0]], []))
+    room = SHORT - len(last)
+    found: list[Finding] = []
     for is_error in (True, False):
-        own = [row for row in flagged[~unexplained].tolist() if reasons[row].is_error == is_error]
-        for detail in (3, 2, 1, 0):
-            causes: dict[Hashable, list[int]] = defaultdict(list)
-            for place, row in enumerate(own):
-                causes[
-                    _cause(
-                        judged,
-                        row,
-                        reasons[row],
-                        episodes.get(row),
-                        3 if is_error and place < CLEAREST else detail,
-                    )
-                ].append(row)
-            if len(causes) + len(found) <= room - is_error:
+        own = [row for row in flagged[explained].tolist() if reasons[row].is_error == is_error]
+        for detail in Detail:
+            if len(causes := _by_cause(judged, own, reasons, detail)) + len(found) <= room - is_error:
                 break
-        found += [_finding(judged, np.array(rows), reasons) for rows in causes.values()]
-    spare = [f for f in found[room - 1 :] if len(found) > room and f.sort != ERROR]
-    if len(spare) > 1:
-        rows, columns = (
-            np.concatenate([f.rows for f in spare]),
-            list(dict.fromkeys(name for f in spare for name in f.columns[:1])),
-        )
+        found += [_finding(judged, np.array(rows), reasons) for rows in causes]
+    if len(spare := [f for f in found[room - 1 :] if len(found) > room and f.sort != ERROR]) > 1:
+        rows, columns = np.concatenate([f.rows for f in spare]), _first_columns(spare)
         text = f"{len(rows):,} more rows are rare, each in a way of its own, in {listed(columns)}."
         found[-len(spare) :] = [Finding(rows, text, "other rare rows", RARE, spare[0].kind, columns)]
-    return found + remarks
+    return found + last
 
 
-def _cause(judged: Judgement, row: int, reason: Reason, episode: int | None, detail: int) -> Hashable:
-    """Equal for rows of one finding. With less `detail`, more rows share one."""
-    if reason.correction and reason.cells:
-        return reason.cause
-    if judged.group_of[row] >= 0:
-        return "group", judged.group_of[row]
-    if episode is not None and detail > 1 and not reason.correction:
-        return "episode", episode
-    # Misses of one column share a cause only as far as is known; a rule or a spelling is a cause.
-    if judged.evidence[judged.check_of(row)[0]].cells is None or detail in (1, 2):
-        return reason.cause
-    return row if detail == 3 else reason.columns[0]
+def _by_cause(
+    judged: Judgement, own: list[int], reasons: dict[int, Reason], detail: Detail
+) -> list[list[int]]:
+    """`own` and each list are in descending order of score."""
+    episodes, causes = _episodes(judged) if detail >= Detail.EPISODE else {}, defaultdict(list)
+    for row in own:
+        reason = reasons[row]
+        cause: Hashable = reason.cause
+        if reason.correction:
+            pass  # The same cure is the same cause.
+        elif judged.group_of[row] >= 0:
+            cause = "group", judged.group_of[row]
+        elif row in episodes:
+            cause = "episode", episodes[row]
+        elif _is_miss(judged, row):
+            cause = "miss", reason.columns[0] if detail == Detail.COLUMN else reason.cause
+        causes[cause].append(row)
+    found, scores = [], judged.verdict.scores
+    for cause, rows in causes.items():
+        # Misses in one column may be unrelated, so just two stay apart, as does a far worse one.
+        if isinstance(cause, tuple) and cause[0] == "miss":
+            while len(rows) > 1 and (
+                (detail == Detail.ROW and len(rows) == 2)
+                or (rows[0] in own[:CLEAREST] and scores[rows[0]] > 1.3 * scores[rows[1]])
+            ):
+                found.append([rows.pop(0)])
+        found.append(rows)
+    return sorted(found, key=lambda rows: -scores[rows[0]])
 
 
+def _is_miss(judged: Judgement, row: int) -> bool:
+    return list(judged.evidence.values())[judged.verdict.check[row]].cells is not None
+
+
+def _first_columns(found: Iterable[Finding | Reason]) -> list[str]:
+    return list(dict.fromkeys(name for item in found for name in item.columns[:1]))
+
+
+@remembered
 def _episodes(judged: Judgement) -> dict[int, int]:
     """The flagged rows that follow each other in a series, each with the number of its run."""
     if not judged.rows.has_series:
@@ -114,11 +122,7 @@ def _episodes(judged: Judgement) -> dict[int, int]:
 
 def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Finding:
     first, own = reasons[rows[0]], [reasons[row] for row in rows]
-    sort, kind = (
-        ERROR if 2 * sum(reason.is_error for reason in own) >= len(own) else RARE,
-        judged.kinds[rows[0]],
-    )
-    columns = list(dict.fromkeys(name for reason in own for name in reason.columns[:1]))
+    sort, kind, columns = ERROR if first.is_error else RARE, judged.kinds[rows[0]], _first_columns(own)
     name = judged.table.row_names(rows[:1])[0]
     if len(rows) == 1:
         return Finding(rows, f"{name}: {first.text}", first.brief, sort, kind, first.columns)
@@ -132,14 +136,8 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
     telling = [part for part in first.text.split(". ") if first.columns and first.columns[0] in part]
     if judged.group_of[rows[0]] < 0 and telling:
         sentences.append(f"The clearest is {name}: {telling[0].removesuffix('.')}.")
-    return Finding(
-        rows,
-        " ".join(filter(None, sentences)),
-        cause,
-        sort,
-        kind,
-        first.columns if alike and len(columns) == 1 else columns,
-    )
+    columns = first.columns if alike and len(columns) == 1 else columns
+    return Finding(rows, " ".join(filter(None, sentences)), cause, sort, kind, columns)
 
 
 def _have(rows: Ints) -> str:
@@ -173,14 +171,6 @@ def _remarks(judged: Judgement) -> list[Finding]:
             f" There are {len(rest) - 3:,} more like these." if rest[3:] else ""
         )
         columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
-        found[REMARKS - 1 :] = [
-            Finding(
-                np.unique(np.concatenate([f.rows for f in rest])),
-                text,
-                f"{len(rest):,} more remarks",
-                REMARK,
-                REMARK,
-                columns,
-            )
-        ]
+        rows = np.unique(np.concatenate([finding.rows for finding in rest]))
+        found[REMARKS - 1 :] = [Finding(rows, text, f"{len(rest):,} more remarks", REMARK, REMARK, columns)]
     return found

@@ -1,4 +1,4 @@
-"""Rows that sit together, apart from the rest: small groups, which are flagged, and populations, which are not."""
+"""Rows that sit together, apart from the rest: small groups, which are flagged, and populations."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,7 +36,8 @@ class Group:
     @property
     def text(self) -> str:
         what = "form a separate population" if self.is_population else "sit together"
-        return f"{len(self.rows):,} rows that {what}, {number(self.distance, 2)} spreads from the rest. {self.difference.text}"
+        gap = number(self.distance, 2)
+        return f"{len(self.rows):,} rows that {what}, {gap} spreads from the rest. {self.difference.text}"
 
 
 def populations(rows: Rows, calm: Ints) -> Ints:

@@ -5,15 +5,14 @@ from scipy.special import ndtri
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.blocks import spans
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.space import Space
 
 MOST_MARKS = 200
 """Of each kind. A marked finding may have thousands of rows, all much alike."""
-NOISE = K("NOISE", 0.1)
-WIDTHS = K("W1", 0.25), K("W2", 1.5)
+NOISE = 0.1
+WIDTHS = 0.25, 1.5
 """How far a mark reaches, in mean squared differences of a column: to its likes, and more weakly beyond."""
 
 
@@ -32,9 +31,9 @@ def _features(space: Space) -> tuple[Floats, Floats]:
     columns = [_normal(column, sample) for column in evenly(space.points.T, 200)]
     features = np.column_stack(columns) / np.sqrt(len(columns))
     # Rows flagged for the same kind of reason are alike too.
-    kinds = K("KIND", 0.3) * (checks[:, None] == np.unique(checks[checks >= 0]))
+    kinds = 0.3 * (checks[:, None] == np.unique(checks[checks >= 0]))
     ranks = np.argsort(np.argsort(scores, kind="stable")) / len(scores)
-    return np.c_[features, kinds].astype(np.float32), K("PRIOR", 0.5) * ranks ** K("PPOW", 4)
+    return np.c_[features, kinds].astype(np.float32), 0.5 * ranks**4
 
 
 def rerank(space: Space, confirmed: Ints, dismissed: Ints) -> Floats:

@@ -34,7 +34,8 @@ class Verdict:
             if ranking is None
             else np.where(rows.empty, np.minimum(ranking[~rows.empty].min(), 0), ranking)
         )
-        check, group = np.full(len(rows), NONE, np.int8), np.full(len(rows), NONE, np.int32)
+        check = np.full(len(rows), NONE, np.int8)
+        group: Ints = np.full(len(rows), NONE, np.int32)
         for place in sorted(range(len(checks)), key=lambda place: -checks[place].rank):
             check[evidence[checks[place]].strength > cutoff] = place
         for place, found in enumerate(evidence.values()):

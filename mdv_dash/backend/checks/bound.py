@@ -1,4 +1,4 @@
-"""A rule that nearly every row keeps: a floor, a ceiling, one column never below another, a declared range."""
+"""A rule that nearly all rows keep: a floor, a ceiling, one column never below another, a declared range."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,14 +10,13 @@ import pandas as pd
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason, quantity_coordinate
 from mdv_dash.backend.checks.extreme import companion
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
 
-EXCEPTIONS = K("BEXC", 0.015)
+EXCEPTIONS = 0.015
 """The share of rows that may break a rule."""
-SHARP = K("SHARP", 10)
+SHARP = 10
 """So many times more rows lie at or just inside a real limit than beyond it."""
 MOST_COLUMNS = 60
 
@@ -50,12 +49,19 @@ class Rule:
             return False
         near = np.median(inside) / 6
         # The rows just inside must be no fewer than those a little further in.
-        at_limit, further = (
-            np.count_nonzero((room >= 0) & (room < near)),
-            np.count_nonzero((room >= near) & (room < 2 * near)),
-        )
+        at_limit = np.count_nonzero((room >= 0) & (room < near))
+        further = np.count_nonzero((room >= near) & (room < 2 * near))
         just_out = np.count_nonzero((room < 0) & (room > -2 * near))
-        return bool(at_limit >= max(further - 2 * np.sqrt(2 * further), further / 2, SHARP * max(just_out, 1.5), 0.04 * len(room)))
+        return bool(
+            at_limit
+            >= max(
+                further - 2 * np.sqrt(2 * further), further / 2, SHARP * max(just_out, 1.5), 0.04 * len(room)
+            )
+        )
+
+
+def _is_round(value: float) -> bool:
+    return float(f"{value:.2g}") == value or set(f"{abs(value):g}") <= set("9.")
 
 
 def _candidates(rows: Rows, at: Ints) -> Iterator[Rule]:
@@ -65,14 +71,12 @@ def _candidates(rows: Rows, at: Ints) -> Iterator[Rule]:
         heaps = levels[
             counts >= max(0.05 * counts.sum(), 5 * np.median(counts) if len(counts) else 0)
         ].tolist()
-        heaps = [
-            heap for heap in heaps if float(f"{heap:.2g}") == heap or set(f"{abs(heap):g}") <= set("9.")
-        ]  # Limits are round.
+        heaps = list(filter(_is_round, heaps))
         yield from (Rule(column, 1, limit) for limit in {0.0, *heaps[:1]})
         yield from (Rule(column, -1, limit) for limit in heaps[-1:])
     marks = [quantity.marks for quantity in rows.quantities]
     links = pd.DataFrame(rows.z[at[:: len(at) // 500 + 1], : min(rows.width, MOST_COLUMNS)]).corr().to_numpy()
-    for column, other in np.argwhere(links > K("LINK", 0.7)).tolist():
+    for column, other in np.argwhere(links > 0.7).tolist():
         if (
             column != other
             and marks[other][2] <= marks[column][2]
@@ -142,20 +146,14 @@ class Bound(Check):
             text = f"{opening}; {keeping:,} of {known:,} rows never go {beyond} {what}{stop}."
         else:
             names.append(rows.quantities[rule.other].name)
-            text, what = (
-                f"{opening}, below {names[1]} at {what}; in {keeping:,} of {known:,} rows it is never below.",
-                names[1],
+            text = (
+                f"{opening}, below {names[1]} at {what}; in {keeping:,} of {known:,} rows it is never below."
             )
-        cause = f"{quantity.name} {beyond} {what if rule.other is not None else quantity.say(limit)}"
+        cause = f"{quantity.name} {beyond} {quantity.say(limit) if rule.other is None else names[1]}"
         deviation = float(rows.z[row, rule.column] - quantity.curve.forward(np.array(limit)))
-        return Reason(
-            text,
-            cause,
-            names,
-            cause,
-            [Cell(quantity.name, value, limit, *quantity.marks[[1, 3]], deviation, True)],
-            rule.declared or at_limit > 1 or rule.other is not None,
-        )
+        cell = Cell(quantity.name, value, limit, quantity.marks[1], quantity.marks[3], deviation)
+        is_error = rule.declared or at_limit > 1 or rule.other is not None
+        return Reason(text, cause, names, cause, [cell], is_error)
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
         rule = self.rules[subject]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -13,17 +13,21 @@ from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Picture, Reason
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.tail import Tail, among, stand_apart
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import blur, quantiles
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, quantiles
 from mdv_dash.backend.wording import listed
 
 T = TypeVar("T")
 
-NINE_IN_TEN = 1.645
-GAIN = K("GAIN", 0.15)
+NINE_IN_TEN = NORMAL_RANGE / 2
+ROOTS = 1.2
+"""Turns the squared mean root of some misses into about their mean size."""
+GAIN = 0.15
 """A witness must shrink the misses by this much, in logarithms, to be worth asking."""
-PATTERN = 100
+PATTERN = 0.02, 12, 100
+"""More far cells than this share of the rows, within these limits, are how a column is."""
+HEAVY = 0.28
+"""The misses of a prediction are taken to have a heavier tail than they show, by this growth."""
 QUOTED = 3
 """The most cells that one reason quotes in full."""
 
@@ -60,16 +64,15 @@ def fit_tail(
     column: int,
     guess: Guess,
     used: np.ndarray | slice = slice(None),
-    heavy: float = K("G0", 0.25),
+    heavy: float = HEAVY,
 ) -> Tail:
     """From the guesses for the sample. Rounded values are blurred, or the quantiles would jump."""
     found = misses(rows, column, rows.sample, guess)[used]
-    rounding = (
-        np.sqrt(12) * grain(rows, column, rows.sample) * blur(np.arange(len(rows.sample))) / guess.spread
-    )[used]
+    steps = np.sqrt(12) * grain(rows, column, rows.sample)
+    rounding = (steps * blur(np.arange(len(rows.sample))) / guess.spread)[used]
     # Where guesses are mostly exact but often not, as for a price that seldom moves, only the misses tell.
     missed = np.abs(found * guess.spread[used]) > 1e-3
-    if K("OFTEN", 0.04) < missed.sum() / max((~np.isnan(found)).sum(), 1) < 0.5 and missed.sum() >= 10:
+    if 0.04 < missed.sum() / max((~np.isnan(found)).sum(), 1) < 0.5 and missed.sum() >= 10:
         return Tail.fit((found + rounding)[missed], heavy)
     return Tail.fit(found + rounding, heavy)
 
@@ -105,25 +108,26 @@ class Allowance:
     def fit(cls, errors: Floats, features: Floats) -> Self:
         roots = np.sqrt(np.abs(errors))
         known = ~np.isnan(roots)
-        roots = np.minimum(roots, quantiles(np.sort(roots[known]), [K("CLIP", 0.98)])[0])
+        roots = np.minimum(roots, quantiles(np.sort(roots[known]), [0.98])[0])
         plain = cls(float(roots[known].mean()) + 1e-9, None)
-        local = cls(plain.usual, Smoother.fit(features, roots, int(K("SLEAF", 8))))
+        local = cls(plain.usual, Smoother.fit(features, roots, leaf=8))
         seats = np.arange(len(errors))
         spreads = [allowance.spread(features, seats)[known] for allowance in (plain, local)]
         costs = [np.mean(np.log(s) + roots[known] ** 2 / s) for s in spreads]
-        return local if costs[1] < costs[0] - K("SGAIN", 0.02) else plain
+        return local if costs[1] < costs[0] else plain
 
     def spread(self, features: Floats, seats: Ints) -> Floats:
         if self.local is None:
-            return np.full(len(seats), 1.2 * self.usual**2)
-        root, doubt = self.local.predict(features, seats)
-        return 1.2 * (root**2 + K("DOUBT", 1) * doubt**2 + K("FLOOR", 0.1) * self.usual**2)
+            return np.full(len(seats), ROOTS * self.usual**2)
+        return ROOTS * (self.local.predict(features, seats)[0] ** 2 + 0.1 * self.usual**2)
 
 
 @dataclass(frozen=True, eq=False)
 class CellCheck(Check):
     witnesses: dict[int, Any]
     """A `Witness` for each column that the check can judge."""
+    tries: ClassVar[float] = 2
+    """The chances that each column has to give a false alarm."""
 
     @abstractmethod
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
@@ -135,10 +139,10 @@ class CellCheck(Check):
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         cells = np.full(rows.z.shape, np.nan, np.float32, order="F")
+        share, fewest, most = PATTERN
         for column, deviates in each_column(self.deviates, rows).items():
-            # Hundreds of rows in a long tail are how the column is.
             far = np.abs(deviates) > self.threshold(rows)
-            if np.count_nonzero(far) > np.clip(K("PSHARE", 0.02) * len(rows), K("PLEAST", 12), PATTERN):
+            if np.count_nonzero(far) > np.clip(share * len(rows), fewest, most):
                 far &= ~stand_apart(deviates)
                 deviates[far] = np.sign(deviates[far]) * (self.threshold(rows) - 0.01)
             cells[:, column] = deviates
@@ -146,7 +150,7 @@ class CellCheck(Check):
 
     def threshold(self, rows: Rows) -> float:
         """The deviate at which one cell flags its row."""
-        return float(-ndtri(ndtr(-rows.cutoff) / (2 * len(self.witnesses))))
+        return float(-ndtri(ndtr(-rows.cutoff) / (self.tries * len(self.witnesses))))
 
     def weigh(self, rows: Rows, cells: Floats) -> Evidence:
         largest, subject = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
@@ -154,7 +158,7 @@ class CellCheck(Check):
             size = np.abs(cells[:, column])
             subject[size > largest] = column
             np.fmax(largest, size, out=largest)
-        return Evidence(among(largest, 2 * len(self.witnesses)), subject, cells)
+        return Evidence(among(largest, self.tries * len(self.witnesses)), subject, cells)
 
     def deviates(self, rows: Rows, column: int, at: At = slice(None)) -> Floats | None:
         if (witness := self.witnesses.get(column)) is None:
@@ -174,7 +178,7 @@ class CellCheck(Check):
         reach = np.r_[0, witness.tail.misses(NINE_IN_TEN)][:, None]
         usual = quantity.possible(quantity.curve.back(guess.centre + guess.spread * reach))
         numbers = np.column_stack([rows.values[at, column], *usual, misses(rows, column, at, guess)])
-        return [Cell(quantity.name, *row, True) for row in numbers.tolist()]  # type: ignore[call-arg]
+        return [Cell(quantity.name, *row) for row in numbers.tolist()]
 
     def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
         blamed = {row: self.blamed(rows, row, evidence) for row in at.tolist()}
@@ -191,24 +195,20 @@ class CellCheck(Check):
         (column, first), *others = cells.items()
         expectation, brief, witnesses = self.phrases(rows, row, column, first)
         text = f"{first.column} is {rows.say(row, column, first.expected)}; {expectation}."
-        asides = [
-            f"{cell.column} ({rows.say(row, c, cell.expected)}; {rows.quantities[c].say_range(cell.low, cell.high)})"
-            for c, cell in others[: QUOTED - 1]
-        ]
+        asides = listed(
+            [rows.quantities[c].say_against(cell.observed, cell.expected) for c, cell in others[: QUOTED - 1]]
+        )
         if len(others) >= QUOTED:
-            text += f" It is out of line in {len(cells):,} of {len(rows.quantities):,} columns, also {listed(asides)}."
+            text += (
+                f" It is out of line in {len(cells):,} of {len(rows.quantities):,} columns, also {asides}."
+            )
         elif others:
-            text += f" Also out of line: {listed(asides)}."
+            text += f" Also out of line: {asides}."
         names = [cell.column for cell in cells.values()]
         cause = f"{first.column} {brief}"
         brief = cause + (f", {len(others)} more" if others else "")
-        return Reason(
-            text,
-            brief,
-            list(dict.fromkeys([names[0], *witnesses[:1], *names, *witnesses])),
-            cause,
-            list(cells.values()),
-        )
+        columns = list(dict.fromkeys([names[0], *witnesses[:1], *names, *witnesses]))
+        return Reason(text, brief, columns, cause, list(cells.values()))
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
         witness, quantity = self.witnesses[subject], rows.quantities[subject]

@@ -11,6 +11,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, evenly, typical
 from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.wording import listed
 
 
 class Evidence(NamedTuple):
@@ -50,8 +51,12 @@ class Cell(NamedTuple):
     """Nine in ten of the rows that it is compared with lie between `low` and `high`."""
     deviation: float
     """Observed minus expected, in usual misses."""
-    responsible: bool
+    responsible: bool = True
     """Whether the reason blames this cell."""
+
+    @property
+    def side(self) -> str:
+        return "high" if self.deviation > 0 else "low"
 
 
 def typical_cells(rows: Rows, row: int, columns: Sequence[int], responsible: bool = False) -> list[Cell]:
@@ -60,46 +65,33 @@ def typical_cells(rows: Rows, row: int, columns: Sequence[int], responsible: boo
     for column in columns:
         quantity, value = rows.quantities[column], rows.written[row, column]
         _, low, middle, high, _ = quantity.marks.tolist()
-        cells.append(
-            Cell(
-                quantity.name,
-                float(value),
-                middle,
-                low,
-                high,
-                float(quantity.curve.forward(value)),
-                responsible,
-            )
-        )
+        deviation = float(quantity.curve.forward(value))
+        cells.append(Cell(quantity.name, float(value), middle, low, high, deviation, responsible))
     return cells
 
 
 def contrast(rows: Rows, chosen: Ints, others: Ints) -> tuple[str, list[Cell]]:
-    """A sentence on how some rows differ from others, and each column's median among them, the furthest first."""
+    """How some rows differ from others, in words, and each column's median among them, the furthest first."""
     chosen, others, cells = evenly(chosen, 5000), evenly(others, 5000), []
     offsets = np.abs(np.median(rows.points[chosen], axis=0) - np.median(rows.points[others], axis=0))
     for column in np.argsort(-offsets, kind="stable")[:50]:
         quantity = rows.quantities[column]
         marks = np.r_[typical(rows.values[chosen, column])[1], typical(rows.values[others, column])]
-        own, low, middle, high = quantity.curve.forward(marks)
-        deviation = np.nan_to_num((own - middle) / ((high - low) / NORMAL_RANGE or 1))
-        cells.append(Cell(quantity.name, *marks[[0, 2, 1, 3]].tolist(), float(deviation), False))  # type: ignore[call-arg]
+        median, low, middle, high = quantity.curve.forward(marks)
+        deviation = np.nan_to_num((median - middle) / ((high - low) / NORMAL_RANGE or 1))
+        cells.append(Cell(quantity.name, marks[0], marks[2], marks[1], marks[3], float(deviation)))
     cells.sort(key=lambda cell: -abs(cell.deviation))
     cells = [
         cell._replace(responsible=abs(cell.deviation) >= max(0.5, 0.4 * abs(cells[0].deviation)))
         for cell in cells
     ]
-    quantities = {quantity.name: quantity for quantity in rows.quantities}
-    clauses = [
-        f"{c.column} ({quantities[c.column].say(c.observed, c.expected)} among them, {quantities[c.column].say_range(c.low, c.high)})"
-        for c in cells[:2]
-        if c.responsible
-    ]
-    subject = "They differ" if len(chosen) > 1 else "It differs"
-    return (
-        f"{subject} most in {' and '.join(clauses)}." if clauses else f"{subject} little in any one column.",
-        cells,
-    )
+    clauses = []
+    for cell in (cell for cell in cells[:2] if cell.responsible):
+        quantity = rows.quantity(cell.column)
+        own, usual = quantity.say(cell.observed, cell.expected), quantity.say_range(cell.low, cell.high)
+        clauses.append(f"{cell.column} ({own} among them, {usual})")
+    how = f"most in {listed(clauses)}" if clauses else "little in any one column"
+    return f"{'They differ' if len(chosen) > 1 else 'It differs'} {how}.", cells
 
 
 @dataclass(frozen=True)

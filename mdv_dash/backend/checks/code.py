@@ -1,4 +1,4 @@
-"""A number that stands for a missing value. The preparation finds them, and blanks them for all other checks."""
+"""A number that stands for a missing value. The preparation finds these, and blanks them for other checks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from mdv_dash.backend.checks.extreme import companion
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import count, listed
+
+LOOKS = "which looks like a code for a missing value"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,30 +50,14 @@ class Code(Check):
         )
         found = []
         for row in at.tolist():
-            cells = typical_cells(
-                rows,
-                row,
-                np.flatnonzero(np.isnan(rows.values[row]) & ~np.isnan(rows.written[row])).tolist(),
-                True,
-            )
-            first, usual = (
-                cells[0],
-                rows.quantities[evidence.subject[row]].say_range(cells[0].low, cells[0].high),
-            )
+            columns = np.flatnonzero(np.isnan(rows.values[row]) & ~np.isnan(rows.written[row])).tolist()
+            first, *_ = cells = typical_cells(rows, row, columns, True)
+            usual = rows.quantities[columns[0]].say_range(first.low, first.high)
             brief, names = f"{first.column} is {first.observed:.10g}", [cell.column for cell in cells]
             also = f" There is such a code in {listed(names[1:])} too." if names[1:] else ""
-            text = f"{brief}, which looks like a code for a missing value; it is {usual}.{also} The rest of the row is judged without it."
-            found.append(
-                Reason(
-                    text,
-                    brief,
-                    names,
-                    f"{codes} in {where}, which looks like a code for a missing value",
-                    cells,
-                    True,
-                    dict.fromkeys(names),
-                )
-            )
+            text = f"{brief}, {LOOKS}; it is {usual}.{also} The rest of the row is judged without it."
+            cause = f"{codes} in {where}, {LOOKS}"
+            found.append(Reason(text, brief, names, cause, cells, True, dict.fromkeys(names)))
         return found
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:

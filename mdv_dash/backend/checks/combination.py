@@ -9,12 +9,11 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, category_coordinate
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import quoted
 
-EXCEPTIONS = K("EXC", 0.03)
+EXCEPTIONS = 0.03
 """The share of rows that may break a rule."""
 MOST_CATEGORIES = 20
 
@@ -38,7 +37,7 @@ class Rule:
         sizes = np.bincount(pairs // count, counts, len(usual))
         large = sizes >= 3
         broken = (sizes - agreeing)[large].sum() / max(sizes[large].sum(), 1)
-        # Always guessing the commonest level must do far worse, or the rule only says that the others are rare.
+        # Guessing the commonest level must do far worse, or the rule only says that the others are rare.
         guessed = 1 - np.bincount(pairs % count, counts, 1).max() / max(counts.sum(), 1)
         if sizes[large].sum() < 20 or broken > min(EXCEPTIONS, guessed / 10):
             return None
@@ -82,15 +81,13 @@ class Combination(Check):
         return [self._reason(rows, row, self.rules[evidence.subject[row]]) for row in at.tolist()]
 
     def _reason(self, rows: Rows, row: int, rule: Rule) -> Reason:
-        given, fixed, level = (
-            rows.categories[rule.given],
-            rows.categories[rule.fixed],
-            rows.levels[row, rule.given],
-        )
+        given, fixed = rows.categories[rule.given], rows.categories[rule.fixed]
+        level = rows.levels[row, rule.given]
         usual = fixed.levels[rule.usual[level]]
         text = (
-            f"{fixed.name} is {quoted(rows.level(row, rule.fixed))}; {rule.agreeing[level]:,} of the {given.counts[level]:,} rows "
-            f"whose {rows.whose(row, (rule.given,))} have {quoted(usual)}, and each {given.name} otherwise has one {fixed.name}."
+            f"{rows.whose(row, (rule.fixed,))}; {rule.agreeing[level]:,} of the {given.counts[level]:,} rows "
+            f"whose {rows.whose(row, (rule.given,))} have {quoted(usual)}, and each {given.name} otherwise "
+            f"has one {fixed.name}."
         )
         both = " and ".join(sorted([given.name, fixed.name]))
         return Reason(
@@ -108,8 +105,6 @@ class Combination(Check):
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
         rule = self.rules[subject]
-        x, y = (
-            category_coordinate(rows, rule.given, at, 3 * at + 1),
-            category_coordinate(rows, rule.fixed, at),
-        )
+        x = category_coordinate(rows, rule.given, at, 3 * at + 1)
+        y = category_coordinate(rows, rule.fixed, at)
         return Picture(f"{y.title}, against {x.title}", {}, x, y)

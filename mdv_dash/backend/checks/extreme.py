@@ -10,7 +10,6 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, time_coordinate, typical_cells
 from mdv_dash.backend.checks.tail import Tail
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
@@ -38,7 +37,7 @@ class Column:
         tail = fit_tail(rows, column, Guess(np.full(len(z), centre), np.ones(len(z))), used, 0.0)
         small = quantity.curve.back(centre - tail.reach[0])
         straight = not quantity.curve.side and quantity.marks[0] >= 0
-        return cls(centre, tail, max(float(small), 0.0) if straight and K("SMALL", 1) else 0.0)
+        return cls(centre, tail, max(float(small), 0.0) if straight else 0.0)
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         z, curve = rows.z[at, column], rows.quantities[column].curve
@@ -68,6 +67,7 @@ def vouched(rows: Rows, earlier: Mapping[Check, Evidence]) -> np.ndarray | None:
 class Extreme(CellCheck):
     kind = "extreme value"
     rank = 30
+    tries = 1  # A column's own tails are known far better than those of a prediction.
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:
@@ -85,7 +85,7 @@ class Extreme(CellCheck):
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         usual = rows.quantities[column].say_range(cell.low, cell.high)
-        return f"it is {usual}", "high" if cell.deviation > 0 else "low", []
+        return f"it is {usual}", cell.side, []
 
     def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
         return "", companion(rows, column, at)

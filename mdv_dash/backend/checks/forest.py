@@ -5,18 +5,17 @@ shape, and never counts itself, so it is judged just as a new row would be. All 
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.knob import K
 
-PAIRS = int(K("PAIRS", 16))
+PAIRS = 16
 SHAPING = 1500
 """The most rows that shape one tree."""
-TRIED = int(K("TRIED", 8))
+TRIED = 8
 """The cuts tried at each node."""
 
 
@@ -36,22 +35,14 @@ class Forest:
         """Rows whose `target` is NaN take no part. With `classes`, it holds whole numbers from 0."""
         features = np.asfortranarray(features, np.float32)
         pairs = PAIRS if len(target) < 4 * SHAPING else PAIRS // 2
-        *nodes, gains = _grow(features, target.astype(float), leaf, classes, pairs)
-        return cls(*nodes, gains / (gains.sum() or 1))  # type: ignore[call-arg]
+        feature, cut, child, roots, gains = _grow(features, target.astype(float), leaf, classes, pairs)
+        return cls(feature, cut, child, roots, gains / (gains.sum() or 1))
 
     def leaves(self, features: Floats, seats: Ints | None = None) -> Ints:
-        """(n, pairs): the leaves that each row asks. Without `seats`, (n, trees): a fitted row's in every tree."""
+        """(n, pairs): the leaves that each row asks. Without `seats`, (n, trees): its leaf in every tree."""
         features = np.ascontiguousarray(features, np.float32)
-        every = np.arange(len(features), dtype=np.int32)
-        return _leaves(
-            self.feature,
-            self.cut,
-            self.child,
-            self.roots,
-            features,
-            every if seats is None else seats.astype(np.int32),
-            seats is None,
-        )
+        asking = np.zeros(len(features), np.int32) if seats is None else seats.astype(np.int32)
+        return _leaves(self.feature, self.cut, self.child, self.roots, features, asking, seats is None)
 
 
 @dataclass(frozen=True)
@@ -88,7 +79,7 @@ def _mixed(number: int) -> int:
 
 
 @njit(nogil=True, cache=True, inline="always")
-def _goes_right(value: float, cut: float, node: int) -> bool:
+def _goes_right(value: Any, cut: Any, node: int) -> bool:
     # A blank goes either way, so that the trees disagree about its row.
     return (value > cut) | ((value != value) & (node & 2 == 0))
 

@@ -19,15 +19,16 @@ from mdv_dash.backend.checks.check import (
     feature_coordinate,
 )
 from mdv_dash.backend.checks.forest import Forest
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed, quoted
 
 FEWEST = 8
 """The rows that a level needs before anything is expected of it."""
-CLEAR = K("CLEAR", 5)
-"""A row is flagged if its level gets so many times fewer votes than nearly all rows of that level get."""
+CLEAR = 6
+"""A row is flagged if its level gets so many times fewer votes than most rows of that level get."""
+UNHEARD = 0.01
+"""A share of votes too small to tell from none."""
 MOST_CATEGORIES = 40
 
 
@@ -40,7 +41,7 @@ class Votes:
     voters: Ints
     """Each level in each leaf, with its number of rows, leaf after leaf."""
     usual: Floats
-    """For each level, the share of votes that nearly all its rows get."""
+    """For each level, the share of votes under which a row is flagged."""
 
     @classmethod
     def fit(cls, rows: Rows, category: int) -> Self | None:
@@ -51,21 +52,18 @@ class Votes:
         if rows.timing and category in (rows.timing.key or ()) and rows.filled > 0.9:
             return None  # A wrong level would give its series two rows at one time, which is checked.
         features, known = _features(rows, category, rows.sample), levels >= 0
-        forest = Forest.fit(features, np.where(known, levels, np.nan), int(K("CLEAF", 2)), classes=True)
+        forest = Forest.fit(features, np.where(known, levels, np.nan), leaf=2, classes=True)
         leaves = forest.leaves(features[known])
         pairs, tallies = np.unique(leaves.astype(np.int64) * count + levels[known, None], return_counts=True)
         starts = np.searchsorted(pairs, np.arange(len(forest.cut) + 1) * count).astype(np.int32)
         fitted = cls(forest, starts, np.c_[pairs % count, tallies].astype(np.int16), np.zeros(count))
         own = pd.Series(fitted.count(rows, category, rows.sample)[0][known]).groupby(levels[known])
-        usual = own.quantile(K("CQ", 0.15)).reindex(range(count)).to_numpy()
-        usual = np.where(counts >= FEWEST, usual, 0)
+        usual = np.where(counts >= FEWEST, own.quantile(0.3).reindex(range(count)), 0)
+        usual /= CLEAR * len(rows.categories) ** 0.3  # Each further category is a further chance.
         # Exceptions that are common are how the table is, so only rows well beyond them count.
-        common = own.agg(
-            lambda shares: np.sort(shares)[min(int(K("LEXC", 0.02) * len(shares)) + 3, len(shares) - 1)]
-        )
-        common = (common.reindex(range(count)).to_numpy() + _unheard(rows)) / K("BEYOND", 1.5)
-        least = np.fmin(usual / (CLEAR * len(rows.categories) ** K("MULT", 0.3)), common)
-        return replace(fitted, usual=least) if least.max() > _unheard(rows) else None
+        common = own.agg(lambda shares: np.sort(shares)[: len(shares) // 50 + 4][-1])
+        least = np.fmin(usual, 0.99 * (common.reindex(range(count)).to_numpy() + UNHEARD))
+        return replace(fitted, usual=least) if least.max() > UNHEARD else None
 
     def count(self, rows: Rows, category: int, at: At) -> tuple[Floats, Ints, Floats]:
         """The share of votes for each row's own level, the level with the most, and its share."""
@@ -79,15 +77,9 @@ class Votes:
         levels = rows.levels[at, category]
         usual = np.r_[self.usual, 0][np.where(levels < len(self.usual), levels, -1)]
         own, _, most = self.count(rows, category, at)
-        usual = (
-            usual * min(len(rows.sample) / (len(rows) - rows.new), 1) ** 0.5
-        )  # Rows outside the sample have more chances.
-        return rows.cutoff + np.log(usual * (most > K("MOST", 0.3)) / (own + _unheard(rows)) + 1e-9)
-
-
-def _unheard(rows: Rows) -> float:
-    """A share of votes too small to tell from none."""
-    return K("EPS", 0.01)
+        # Rows outside the sample have more chances.
+        usual = usual * min(len(rows.sample) / (len(rows) - rows.new), 1) ** 0.5
+        return rows.cutoff + np.log(usual * (most > 0.3) / (own + UNHEARD) + 1e-9)
 
 
 def _features(rows: Rows, category: int, at: At) -> Floats:
@@ -119,6 +111,19 @@ def _count(
                 winner[row], most[row] = level, votes[level]
             votes[level] = 0
     return mine, winner, most
+
+
+def _reason(
+    rows: Rows, row: int, category: int, names: list[str], own: float, winner: int, share: float
+) -> Reason:
+    name, usual = rows.categories[category].name, rows.categories[category].levels[winner]
+    level, given = quoted(rows.level(row, category)), listed([rows.say_cell(row, other) for other in names])
+    have = f"{'hardly ever' if own < 0.05 else 'seldom'} have that"
+    if share > 0.5:
+        have = f"{'nearly always' if share > 0.9 else 'mostly'} have {quoted(usual)}"
+    text = f"{name} is {level}; rows like it, with {given}, {have}."
+    cause, correction = f"{name} at odds with the other columns", {name: usual} if share > 0.9 else {}
+    return Reason(text, f"{name} does not fit", [name, *names], cause, correction=correction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,28 +162,11 @@ class Level(Check):
     def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
         found = {}
         for category in set(evidence.subject[at].tolist()):
-            own, (name, levels, _) = (
-                at[evidence.subject[at] == category],
-                vars(rows.categories[category]).values(),
-            )
-            names = self.witnesses(rows, category)
-            for row, _, winner, share in zip(
+            own, names = at[evidence.subject[at] == category], self.witnesses(rows, category)
+            for row, *votes in zip(
                 own.tolist(), *self.votes[category].count(rows, category, own), strict=True
             ):
-                level, given = (
-                    quoted(rows.level(row, category)),
-                    listed([rows.say_cell(row, other) for other in names]),
-                )
-                usual = f"{'nearly always' if share > 0.9 else 'mostly' if share > 0.5 else 'often'} have {quoted(levels[winner])}"
-                text = f"{name} is {level}; rows like it, with {given}, {usual} and hardly ever {level}."
-                correction = {name: levels[winner]} if share > 0.9 else {}
-                found[row] = Reason(
-                    text,
-                    f"{name} does not fit",
-                    [name, *names],
-                    f"{name} at odds with the other columns",
-                    correction=correction,
-                )
+                found[row] = _reason(rows, row, category, names, *votes)
         return [found[row] for row in at.tolist()]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:

@@ -7,17 +7,16 @@ import numpy as np
 from numba import njit
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.columns import Quantity
 from mdv_dash.backend.prepare.curve import FARTHEST, Curve
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import evenly, quantiles
 
 MOST_TERMS = 10
-ROUNDS = int(K("ROUNDS", 3))
+ROUNDS = 4
 ROWS = 3000
-DOUBTED = K("DOUBTED", 0.3)
-"""There is no guess where the blank terms weigh more than this."""
+CHANCE = 1.5
+"""A term must gain so many times what the luckiest useless one would."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Form:
 def _curves(quantity: Quantity, values: Floats) -> list[Curve]:
     own, values = quantity.curve, values[~np.isnan(values)]
     curves, positive = [own, *([Curve.fit(values, log=False)] if own.side else [])], values[values > 0]
-    if len(positive) > K("POS", 0.4) * len(values) and not (
+    if len(positive) > 0.4 * len(values) and not (
         own.side > 0 and own.origin == 0 and own.knee <= positive.min()
     ):
         curves.append(Curve.fit(positive, log=True))
@@ -99,15 +98,15 @@ class Line:
         """Choose terms, drop the rows that they miss by most, and choose again."""
         X, allowed = design.X, (design.columns != design.columns[target]) & (design.columns >= 0)
         dropped = ~design.known[:, target]
-        allowed &= design.known[~dropped].mean(axis=0) > K("KNOWN", 0.7) if not dropped.all() else False
-        for _ in range(ROUNDS + 1):
+        allowed &= design.known[~dropped].mean(axis=0) > 0.7 if not dropped.all() else False
+        for _ in range(ROUNDS):
             out = X[dropped]
             chosen, weights = _choose(design.gram - out.T @ out, target, allowed.copy(), len(X) - len(out))
             errors = np.abs(X[:, target] - X[:, chosen] @ weights[:-1] - weights[-1])
             whole = design.known[:, [target, *chosen]].all(axis=1)
             if not len(chosen) or np.count_nonzero(whole) < 10:
                 return cls(design.forms[target], [], np.zeros(1))
-            dropped = ~whole | (errors > K("DROP", 2.5) * quantiles(np.sort(errors[whole]), [0.8])[0] + 1e-9)
+            dropped = ~whole | (errors > 2.5 * quantiles(np.sort(errors[whole]), [0.8])[0] + 1e-9)
         order = np.argsort(-np.abs(weights[:-1]), kind="stable")
         return cls(
             design.forms[target],
@@ -126,7 +125,7 @@ class Line:
             total += weight * values
             far = np.flatnonzero(np.abs(values) > term.reach)
             beyond[far] += abs(weight) * (np.abs(values[far]) - term.reach) / 2
-        total[(doubt > DOUBTED) | (beyond > 100)] = np.nan
+        total[beyond > 100] = np.nan
         doubt += beyond
         own, target = rows.quantities[self.target.column].curve, self.target.curve
         if own == target:
@@ -150,14 +149,14 @@ def _choose(gram: Floats, target: int, allowed: Bools, count: int) -> tuple[Ints
         return np.flatnonzero(inside), np.zeros(1)
     _sweep(table, one)
     first = np.diag(table).copy()
-    needed = K_CHANCE * np.log(count * len(gram)) / count
+    needed = CHANCE * np.log(count * len(gram)) / count
     for _ in range(3 * MOST_TERMS):
         left = table[target, target] + 1e-12 * first[target]
         gains = table[target] ** 2 / np.maximum(np.abs(np.diag(table)), 1e-300)
         weakest = np.where(inside, gains, np.inf).argmin()
         best = np.where(allowed & ~inside & (np.diag(table) > 1e-9 * first + 1e-12), gains, -1).argmax()
         if inside[weakest] and gains[weakest] < max(needed, 0.02) * left / 2:
-            _sweep(table, weakest)
+            _sweep(table, int(weakest))
             inside[weakest] = False
         elif (
             allowed[best]
@@ -166,15 +165,12 @@ def _choose(gram: Floats, target: int, allowed: Bools, count: int) -> tuple[Ints
             and inside.sum() < min(MOST_TERMS, count // 8)
             and gains[best] > max(-np.expm1(-needed), 0.02) * left
         ):
-            _sweep(table, best)
+            _sweep(table, int(best))
             inside[best] = True
         else:
             break
     chosen = np.flatnonzero(inside)
     return chosen, np.append(table[chosen, target], table[one, target])
-
-
-K_CHANCE = 1.5
 
 
 @njit(nogil=True, cache=True)

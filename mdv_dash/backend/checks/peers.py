@@ -8,18 +8,17 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail, grain, size_of
+from mdv_dash.backend.checks.cell import ROOTS, CellCheck, Guess, each_column, fit_tail, grain, size_of
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Remark
 from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.tail import Tail
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import blur, typical
 from mdv_dash.backend.settings import Settings
 
 FEWEST = 4
 """The rows that a group needs: one to judge, and three to outvote a wrong one."""
-POOLED = K("POOLED", 4)
+POOLED = 4
 """The spread of all groups together counts as so many rows of each."""
 TRIED = 12
 GROUPS_DRAWN = 12
@@ -50,10 +49,10 @@ class Groups:
             return cls._of(z, (), np.zeros(len(z), int))[0] - cls._of(z, by, rows.grouped(by, at))[0]
 
         by, best = rows.within, 0.0
-        usable = {} if rows.quantities[column].is_grade else usable
+        usable = usable if rows.quantities[column].is_linear else {}
         while not rows.within and len(by) < 3 and (options := [(*by, c) for c in usable if c not in by]):
             gained, option = max((np.nan_to_num(gain(option), nan=-1), option) for option in options)
-            if gained < best + K("PGAIN", 0.2):
+            if gained < best + 0.2:
                 break
             by, best = option, gained
         if not by or (fitted := cls._of(rows.z[:, column], by, rows.grouped(by))[1]) is None:
@@ -84,7 +83,7 @@ class Groups:
         roots = np.sqrt(np.abs(errors[known]))
         pooled = float(np.minimum(roots, np.quantile(roots, 0.98)).mean())
         most = 2.5 * (np.bincount(of, roots) + POOLED * pooled) / (counts + POOLED)
-        sums = np.bincount(of, np.minimum(roots, most[of]))
+        sums = np.bincount(of, np.minimum(roots, most[of])).astype(float)
         return size_of(errors), cls(by, names, counts, middles, sums, most, pooled)
 
     def find(self, rows: Rows, at: At) -> Ints:
@@ -97,9 +96,7 @@ class Groups:
         own = fitted * np.minimum(np.sqrt(np.abs(z - centre)), self.most[group])
         others = self.counts[group] - fitted
         root = (self.sums[group] - own + POOLED * self.pooled) / (others + POOLED)
-        spread = np.hypot(
-            1.2 * root**2 * (1 + K("FEW", 1) / others) + K("PFLOOR", 0.01), grain(rows, column, at)
-        )
+        spread = np.hypot(ROOTS * root**2, grain(rows, column, at))
         return Guess(np.where(group >= 0, centre, np.nan), spread)
 
 
@@ -135,16 +132,10 @@ class Peers(CellCheck):
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         by = self.witnesses[column].by
-        names, usual = (
-            [rows.categories[c].name for c in by],
-            rows.quantities[column].say_range(cell.low, cell.high),
-        )
+        names = [rows.categories[c].name for c in by]
+        usual = rows.quantities[column].say_range(cell.low, cell.high)
         among = f"among the {rows.size_of_group(row, by):,} rows whose {rows.whose(row, by)}"
-        return (
-            f"{among}, it is {usual}",
-            f"{'high' if cell.deviation > 0 else 'low'} for its {names[0]}",
-            names,
-        )
+        return f"{among}, it is {usual}", f"{cell.side} for its {names[0]}", names
 
     def peers(self, rows: Rows, row: int, subject: int) -> Ints | None:
         """Its own group, and those with the nearest medians until there are rows enough to draw."""
@@ -186,13 +177,11 @@ class Peers(CellCheck):
                         np.r_[medians[group], typical(np.delete(medians, group))[::2]]
                     )
                     text = (
-                        f"The {len(members):,} rows whose {rows.whose(members[0], groups.by)} have {quantity.name} of about "
-                        f"{quantity.say(own)}; in the other groups it is {quantity.say_range(*fellows)}."
+                        f"The {len(members):,} rows whose {rows.whose(members[0], groups.by)} have "
+                        f"{quantity.name} of about {quantity.say(own)}; in the other groups it is "
+                        f"{quantity.say_range(*fellows)}."
                     )
-                    found[groups.by, groups.keys[group]] = Remark(
-                        members,
-                        text,
-                        f"{quantity.name} differs in one group",
-                        [quantity.name, *(rows.categories[c].name for c in groups.by)],
-                    )
+                    names = [quantity.name, *(rows.categories[c].name for c in groups.by)]
+                    remark = Remark(members, text, f"{quantity.name} differs in one group", names)
+                    found[groups.by, groups.keys[group]] = remark
         return list(found.values())

@@ -6,10 +6,18 @@ from typing import Self
 import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.checks.cell import Allowance, CellCheck, Guess, each_column, fit_tail, grain, size_of
+from mdv_dash.backend.checks.cell import (
+    GAIN,
+    Allowance,
+    CellCheck,
+    Guess,
+    each_column,
+    fit_tail,
+    grain,
+    size_of,
+)
 from mdv_dash.backend.checks.check import Cell, Coordinate
 from mdv_dash.backend.checks.tail import Tail
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.settings import Settings
 
@@ -25,8 +33,9 @@ class Nearby:
         errors = z - features[:, 0]
         if (
             column >= rows.width
+            or not rows.quantities[column].is_linear
             or (~np.isnan(errors)).sum() < 20
-            or size_of(errors) > size_of(z - np.nanmedian(z)) - K("PLGAIN", 0.15)
+            or size_of(errors) > size_of(z - np.nanmedian(z)) - GAIN
         ):
             return None
         fitted = cls(Allowance.fit(errors, features))
@@ -36,7 +45,7 @@ class Nearby:
         features = _around(rows, column, at)
         # On a border between two regions, either's value will do.
         spread = np.hypot(self.allowance.spread(features, rows.seats[at]), features[:, 1] / 3)
-        return Guess(features[:, 0], np.hypot(spread + 0.01, grain(rows, column, at)))
+        return Guess(features[:, 0], np.hypot(spread, grain(rows, column, at)))
 
 
 def _around(rows: Rows, column: int, at: At) -> Floats:
@@ -68,12 +77,8 @@ class Place(CellCheck):
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         assert rows.places is not None
         usual = rows.quantities[column].say(cell.expected, cell.observed)
-        side = "high" if cell.deviation > 0 else "low"
-        return (
-            f"in the {rows.places.shape[1]} nearest places it is about {usual}",
-            f"{side} for its place",
-            [],
-        )
+        near = f"in the {rows.places.shape[1]} nearest places it is about {usual}"
+        return near, f"{cell.side} for its place", []
 
     def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
         usual = rows.quantities[column].curve.back(guess.centre)

@@ -22,7 +22,6 @@ from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.lines import Design, Line
 from mdv_dash.backend.checks.tail import Tail
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import quantiles
@@ -47,7 +46,7 @@ class Others:
 
     @classmethod
     def fit(cls, rows: Rows, column: int, design: Design) -> Self | None:
-        if rows.quantities[column].is_grade or (line := Line.fit(rows, column, design)) is None:
+        if not rows.quantities[column].is_linear or (line := Line.fit(rows, column, design)) is None:
             return None
         at, fitted = rows.sample, cls(line)
         z, (centre, _) = rows.z[at, column], line.predict(rows, at)
@@ -57,15 +56,13 @@ class Others:
         features, trees = fitted._features(rows, column, at, centre), len(rows.quantities) <= TREE_COLUMNS
         if trees:
             low, high = quantiles(np.sort(errors[~np.isnan(errors)]), [0.02, 0.98])
-            bend = Smoother.fit(features, errors.clip(low, high), int(K("LEAF", 3)))
+            bend = Smoother.fit(features, errors.clip(low, high), leaf=3)
             bent = errors - bend.predict(features, rows.seats[at])[0]
-            for _ in range(int(K("AGAIN", 1))):
-                if size_of(bent) < size_of(errors) - K("BGAIN", 0.05):
-                    far = np.abs(bent) > K("FAR", 2) * np.nanquantile(np.abs(bent), 0.95)
-                    bend = Smoother.fit(features, np.where(far, np.nan, errors), int(K("LEAF", 3)))
-                    bent = errors - bend.predict(features, rows.seats[at])[0]
-            if size_of(bent) < size_of(errors) - K("BGAIN", 0.05):
-                fitted, errors = replace(fitted, bend=bend), bent
+            if size_of(bent) < size_of(errors) - GAIN / 3:
+                # Again with the long misses as they are, but without the wild ones.
+                wild = np.abs(bent) > 2 * np.nanquantile(np.abs(bent), 0.95)
+                fitted = cls(line, bend := Smoother.fit(features, np.where(wild, np.nan, errors), leaf=3))
+                errors = errors - bend.predict(features, rows.seats[at])[0]
         if size_of(errors) > size_of(np.where(np.isnan(errors), np.nan, z - np.nanmedian(z))) - GAIN:
             return None
         usual = np.nanquantile(np.abs(errors), 0.9)
@@ -75,7 +72,7 @@ class Others:
             if trees
             else Allowance(float(np.nanmean(np.sqrt(np.abs(errors)))), None)
         )
-        fitted = replace(fitted, allowance=allowance, least=float(min(K("LEASTS", 0.01), 30 * usual)))
+        fitted = replace(fitted, allowance=allowance, least=float(min(0.01, 30 * usual)))
         return replace(fitted, tail=fit_tail(rows, column, fitted.guess(rows, column, at), ~np.isnan(errors)))
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
@@ -87,15 +84,12 @@ class Others:
             return Guess(
                 *map(np.concatenate, zip(*(self.guess(rows, column, part) for part in parts), strict=True))
             )
-        (centre, doubt), quantity, z = (
-            self.line.predict(rows, at),
-            rows.quantities[column],
-            rows.z[at, column],
-        )
+        quantity, z = rows.quantities[column], rows.z[at, column]
+        centre, doubt = self.line.predict(rows, at)
         features = self._features(rows, column, at, centre) if self.bend or self.allowance.local else centre
         if self.bend:
             shift, unsure = self.bend.predict(features, seats)
-            centre, doubt = centre + shift, np.hypot(doubt, K("UNS", 0.3) * unsure)
+            centre, doubt = centre + shift, np.hypot(doubt, 0.3 * unsure)
             features[:, column] = centre
         spread = self.allowance.spread(features, seats)
         low, high = quantity.curve.forward(quantity.marks[[0, -1]])
@@ -153,8 +147,10 @@ class Relation(CellCheck):
                 guess = self.witnesses[column].guess(rows, column, tried[columns == column])
                 mended.written[columns == column, column] = rows.quantities[column].curve.back(guess.centre)
             mended.seats[:] = rows.seats[tried]
-            left = np.nansum([np.square(self.deviates(mended, column)) for column in self.witnesses], axis=0)
-            left += np.nansum(mended.z.clip(-10, 10) ** 2, axis=1) - 0.1 * sizes[which, columns].clip(max=K("SCLIP", 6)) ** 2
+            left = np.nansum(np.square(list(each_column(self.deviates, mended).values())), axis=0)
+            left += (
+                np.nansum(mended.z.clip(-10, 10) ** 2, axis=1) - 0.1 * sizes[which, columns].clip(max=6) ** 2
+            )
             costs = np.full(suspects.shape, np.inf)
             costs[which, rank] = left
             evidence.subject[at] = suspects[np.arange(len(at)), costs.argmin(axis=1)]
@@ -167,8 +163,7 @@ class Relation(CellCheck):
         names = self.witnesses[column].named(rows.feature_names, column)
         given = listed([rows.say_cell(row, name) for name in names[:4]])
         expected = rows.quantities[column].say(cell.expected, cell.observed)
-        side = "high" if cell.deviation > 0 else "low"
-        return f"with {given}, about {expected} is expected", f"{side} for {listed(names[:2])}", names
+        return f"with {given}, about {expected} is expected", f"{cell.side} for {listed(names[:2])}", names
 
     def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
         quantity, names = rows.quantities[column], self.witnesses[column].named(rows.feature_names, column)

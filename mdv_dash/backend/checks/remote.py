@@ -10,7 +10,6 @@ from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason
 from mdv_dash.backend.checks.extreme import vouched
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly, valley
 from mdv_dash.backend.settings import Settings
@@ -18,9 +17,9 @@ from mdv_dash.backend.wording import listed
 
 CENTRAL = 0.8
 """The share of rows, the least remote, whose covariance the distance allows for."""
-NEIGHBOURS = K("NEIGH", 0.1)
+NEIGHBOURS = 0.1
 """A row's distance is the mean to this share of the references."""
-RIDGE = K("RIDGE", 0.01)
+RIDGE = 0.01
 """Added to each variance, so that a near identity between columns does not decide all."""
 MANY, OUT = 6, 1.2
 """A flagged row differs from its neighbours in so many columns, by so many spreads."""
@@ -74,13 +73,11 @@ class Remote(Check):
         fitted = replace(fitted, axes=axes, shrink=1 - kept)
         fitted = replace(fitted, references=fitted.white(rows, rows.sample[seats]))
         usual = distances = fitted.distances(rows, at)
-        for _ in range(
-            int(K("RTRIM", 4))
-        ):  # Again without the outliers, or a tenth of them would pass for a long tail.
+        for _ in range(4):  # Again without the outliers, or a tenth of them would pass for a long tail.
             middle, upper = np.quantile(usual, [0.5, 0.84]).tolist()
             # No finer than for bell-shaped columns, or luck would flag an edge.
-            unit = max(upper - middle, middle * K("FINEST", 0.45) / np.sqrt(rows.width)) + 1e-9
-            usual = distances[distances < middle + K("RCUT", 2.5) * unit]
+            unit = max(upper - middle, middle * 0.45 / np.sqrt(rows.width)) + 1e-9
+            usual = distances[distances < middle + 2.5 * unit]
         return replace(fitted, middle=middle, unit=unit)
 
     def white(self, rows: Rows, at: At) -> Floats:
@@ -105,14 +102,14 @@ class Remote(Check):
         tasks = [(rows, slice(*span)) for span in spans(len(rows), 500_000 // len(self.references))]
         ranking = (np.concatenate(run_blocks(self.distances, tasks)) - self.middle) / self.unit
         ranking[rows.empty] = -np.inf
-        apart = ranking >= valley(ranking, K("RLEAST", 2) * rows.cutoff)
+        apart = ranking >= valley(ranking, 2 * rows.cutoff)
         apart &= np.count_nonzero(apart) <= LARGEST * len(rows) and self.middle > 1e-3  # Not among copies.
         at = np.flatnonzero(ranking > rows.cutoff if rows.width >= MANY else apart)
         offsets = self._offsets(rows, at)
         # What lies in a few columns, in a tail, is for the checks of cells to judge, which know their tails.
         flagged = np.count_nonzero(_out(rows, offsets), axis=1) >= MANY
         if apart.any():  # Rows that have close company there are a group, or a population.
-            flagged |= apart[at] & (self.distances(rows, at, 3) > K("LONE", 0.45) * self.distances(rows, at))
+            flagged |= apart[at] & (self.distances(rows, at, 3) > 0.45 * self.distances(rows, at))
         flagged &= unexplained(rows, at, offsets, earlier)
         evidence.add(at[flagged], ranking[at[flagged]], 0)
         return evidence._replace(ranking=ranking)
@@ -154,7 +151,7 @@ def offsets_from(rows: Rows, at: Ints, others: Ints, count: int = 11) -> Floats:
 
 
 def unexplained(rows: Rows, at: Ints, offsets: Floats, earlier: Mapping[Check, Evidence]) -> Bools:
-    """Whether most of each offset lies in cells that are neither filled blanks nor ordinary in their context."""
+    """Whether most of each offset lies in cells that are neither blank nor ordinary in their context."""
     excused = vouched(rows, earlier)
     excused = rows.blank[at] if excused is None else rows.blank[at] | excused[at, : rows.width]
     return (offsets**2 * excused).sum(axis=1) <= (offsets**2).sum(axis=1) / 2
@@ -170,16 +167,8 @@ def differing(rows: Rows, row: int, offset: Floats, most: int = 3) -> list[Cell]
             expected = float(
                 quantity.possible(quantity.curve.back(rows.points[row, column] - offset[column]))
             )
-            cells.append(
-                Cell(
-                    quantity.name,
-                    rows.values[row, column],
-                    expected,
-                    *quantity.marks[[1, 3]],
-                    offset[column],
-                    True,
-                )
-            )
+            _, low, _, high, _ = quantity.marks
+            cells.append(Cell(quantity.name, rows.values[row, column], expected, low, high, offset[column]))
     return cells
 
 
@@ -187,13 +176,7 @@ def lone_reason(rows: Rows, row: int, offset: Floats) -> Reason:
     cells = differing(rows, row, offset)
     out = np.count_nonzero(_out(rows, offset) & ~rows.blank[row])
     many = f"in {out:,} of {rows.width:,} columns, " if out > len(cells) else ""
-    quantities = {quantity.name: quantity for quantity in rows.quantities[: rows.width]}
-    most = listed(
-        [
-            f"{c.column} ({quantities[c.column].say(c.observed, c.expected)}; about {quantities[c.column].say(c.expected, c.observed)} in them)"
-            for c in cells
-        ]
-    )
+    most = listed([rows.quantity(cell.column).say_against(cell.observed, cell.expected) for cell in cells])
     text = f"No other rows are close to this one. It differs from the nearest {many}most in {most}."
-    brief = f"alone; {cells[0].column} {'high' if cells[0].deviation > 0 else 'low'}"
+    brief = f"alone; {cells[0].column} {cells[0].side}"
     return Reason(text, brief, [cell.column for cell in cells], "no other rows near them", cells)

@@ -14,7 +14,7 @@ from mdv_dash.backend.checks.remote import LARGEST, lone_reason, offsets_from, u
 from mdv_dash.backend.mdv.fit import MDVFit
 from mdv_dash.backend.prepare.gaps import Island, gap_between, island
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly
+from mdv_dash.backend.prepare.spread import evenly, typical
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed, number
 
@@ -33,9 +33,8 @@ def islands(rows: Rows, earlier: Mapping[Check, Evidence]) -> list[Island]:
     pool = crowd
     if len(crowd) < len(rows):
         remoteness = next(e.ranking for e in earlier.values() if e.ranking is not None)
-        top = np.argpartition(-remoteness, count := max(len(rows) // 20, min(SUSPECTS, len(rows) - 1)))[
-            :count
-        ]
+        count = max(len(rows) // 20, min(SUSPECTS, len(rows) - 1))
+        top = np.argpartition(-remoteness, count)[:count]
         top = top[np.argsort(-remoteness[top], kind="stable")]
         # Ever more thinly, so that a large group cannot crowd out a small one.
         top = top[np.unique(np.geomspace(1, count, 2 * SUSPECTS).astype(int) - 1)]
@@ -48,29 +47,25 @@ def islands(rows: Rows, earlier: Mapping[Check, Evidence]) -> list[Island]:
         seeds = np.argsort(-mdv.scores(), kind="stable")
     found: list[Island] = []
     taken = np.zeros(len(rows), bool)
+    largest = max(int(len(pool) * LARGEST) + min(SUSPECTS, len(pool) - len(crowd)), 1)
     for seed in seeds[: max(np.count_nonzero(mdv.scores() > mdv.cutoff()), len(pool) // 20)]:
         if taken[pool[seed]] or len(found) > SEEDS:
             continue
-        near = island(
-            points,
-            points[seed],
-            max(int(len(pool) * LARGEST) + min(SUSPECTS, len(pool) - len(crowd)), 1),
-            steps,
-            points[: len(crowd)],
-        )
+        near = island(points, points[seed], largest, steps, points[: len(crowd)])
         near = near._replace(rows=pool[near.rows])
         if near.clearness > 1 and len(pool) < len(rows):
-            near = island(
-                rows.points,
-                np.median(rows.points[near.rows], axis=0),
-                int(len(rows) * LARGEST),
-                steps,
-                points[: len(crowd)],
-            )
+            middle = np.median(rows.points[near.rows], axis=0)
+            near = island(rows.points, middle, int(len(rows) * LARGEST), steps, points[: len(crowd)])
         if near.clearness > 1 and not taken[near.rows].any():
             taken[near.rows] = True
             found.append(near)
     return found
+
+
+def _is_pattern(rows: Rows, near: Island) -> bool:
+    """Over a twentieth of the rows are how the table is, if they are hundreds or share one exact value."""
+    low, _, high = typical(rows.points[near.rows, np.abs(near.offset).argmax()])
+    return len(near.rows) > max(len(rows) / 20, 12 if low == high else 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +82,7 @@ class Room(Check):
         found = [
             near._replace(rows=near.rows[~rows.empty[near.rows]])
             for near in sorted(islands(rows, earlier), key=lambda near: (-len(near.rows), -near.gap))
-            if len(near.rows) <= max(100, len(rows) / 20)
+            if not _is_pattern(rows, near)
             and unexplained(rows, near.rows, near.offset[None], earlier).mean() > 0.5
         ]
         if sum(len(near.rows) for near in found) <= 1.5 * LARGEST * len(rows):
@@ -126,11 +121,9 @@ class Room(Check):
 def _group_reasons(rows: Rows, members: Ints) -> dict[int, Reason]:
     text, cells = contrast(rows, members, np.setdiff1d(rows.sample, members))
     cells = [cell for cell in cells[:2] if cell.responsible] or cells[:1]
-    text = f"One of {len(members):,} rows that sit together, {number(gap_between(rows, members), 2)} spreads from the rest. {text}"
-    ways, names = (
-        [f"{cell.column} {'high' if cell.deviation > 0 else 'low'}" for cell in cells],
-        [cell.column for cell in cells],
-    )
+    gap = number(gap_between(rows, members), 2)
+    text = f"One of {len(members):,} rows that sit together, {gap} spreads from the rest. {text}"
+    ways, names = [f"{cell.column} {cell.side}" for cell in cells], [cell.column for cell in cells]
     values = rows.values[members][:, [rows.feature_names.index(name) for name in names]].tolist()
     return {
         row: Reason(

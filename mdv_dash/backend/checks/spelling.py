@@ -25,7 +25,7 @@ def _plain(level: str) -> str:
 
 
 def _shortened(word: str) -> Iterator[str]:
-    """The word without each letter in turn. Two words a slip apart have one of these, or a word, in common."""
+    """The word without each letter in turn. Two words a slip apart share one of these, or one is such."""
     return (word[:i] + word[i + 1 :] for i, character in enumerate(word[:80]) if not character.isdigit())
 
 
@@ -117,11 +117,8 @@ class Spelling(Check):
         meant = {place: misspellings(rows.categories[place].levels, own) for place, own in counts.items()}
         found = []
         for row, place in zip(at.tolist(), evidence.subject[at].tolist(), strict=True):
-            name, levels, level = (
-                rows.categories[place].name,
-                rows.categories[place].levels,
-                rows.levels[row, place],
-            )
+            name, levels = rows.categories[place].name, rows.categories[place].levels
+            level = rows.levels[row, place]
             right, written = meant[place][level], quoted(levels[level])
             if right == STRAY:
                 others = ", ".join(
@@ -129,13 +126,11 @@ class Spelling(Check):
                     for other in np.argsort(-counts[place], kind="stable")[:4]
                     if other not in meant[place]
                 )
-                text, cause, correction = (
-                    f"{name} is {written}, which is unlike its other values, such as {others}.",
-                    f"a stray {name}",
-                    None,
-                )
+                text = f"{name} is {written}, which is unlike its other values, such as {others}."
+                cause, correction = f"a stray {name}", None
             else:
-                text = f"{name} is {written}; did you mean {quoted(levels[right])}? {count(counts[place][right], 'row')} have that."
+                common = count(counts[place][right], "row")
+                text = f"{name} is {written}; did you mean {quoted(levels[right])}? {common} have that."
                 cause, correction = f"a misspelt {name}", levels[right]
             found.append(
                 Reason(

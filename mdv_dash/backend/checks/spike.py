@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import (
+    GAIN,
     Allowance,
     CellCheck,
     Guess,
@@ -18,7 +19,6 @@ from mdv_dash.backend.checks.cell import (
 )
 from mdv_dash.backend.checks.check import Cell, Coordinate, time_coordinate
 from mdv_dash.backend.checks.tail import Tail
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import At, Rows, Series
 from mdv_dash.backend.prepare.series import around
 from mdv_dash.backend.settings import Settings
@@ -41,6 +41,8 @@ class Neighbours:
     def fit(cls, rows: Rows, column: int) -> Self | None:
         order, ids = (part[:LOOKED_AT] for part in rows.readings(column))
         z = rows.z[order, column]
+        if len(z) < 20 or not rows.quantities[column].is_linear:
+            return None
         longest = np.bincount(ids, minlength=1).max()
         sizes = {
             season: size_of(z - _centres(z, ids, season)[0]) + 0.1 * bool(season)
@@ -48,7 +50,7 @@ class Neighbours:
             if 5 * season <= longest
         }
         season = min(sizes, key=sizes.__getitem__)
-        if len(z) < 20 or sizes[season] > size_of(z - np.median(z)) - K("TGAIN", 0.15):
+        if sizes[season] > size_of(z - np.median(z)) - GAIN:
             return None
         centre, _, _, features = cls(season)._look(rows, column, rows.sample)
         if np.count_nonzero(~np.isnan(centre)) < 20:
@@ -62,7 +64,7 @@ class Neighbours:
         spread = np.hypot(self.allowance.spread(features, rows.seats[at]), gap / 2) * (1 + aside / 4)
         trend = gap * (aside + 0.5) * (aside > 0)  # At an end, it may simply go on.
         centre = centre + np.nan_to_num(rows.z[at, column] - centre).clip(-trend, trend)
-        return Guess(centre, np.hypot(spread + K("TFLOOR", 0.005), grain(rows, column, at)))
+        return Guess(centre, np.hypot(spread, grain(rows, column, at)))
 
     def _look(self, rows: Rows, column: int, at: At) -> tuple[Floats, Floats, Floats, Floats]:
         order, ids = _stretches(rows.readings(column), len(rows), at, 4 * self.season + NEARBY + 4)
@@ -121,7 +123,7 @@ class Spike(CellCheck):
         expected = quantity.say(cell.expected, cell.observed)
         season = " with the season allowed for," if self.witnesses[column].season else ""
         text = f"{rows.in_series(row)}it is {' and '.join(beside)}, so{season} about {expected} is expected"
-        return text, f"{'high' if cell.deviation > 0 else 'low'} for its time", rows.key_names
+        return text, f"{cell.side} for its time", rows.key_names
 
     def peers(self, rows: Rows, row: int, subject: int) -> Ints | None:
         return rows.stretch(row, subject, DRAWN)

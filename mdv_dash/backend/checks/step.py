@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.checks.cell import each_column, grain
+from mdv_dash.backend.checks.cell import HEAVY, each_column, grain
 from mdv_dash.backend.checks.check import (
     Check,
     Evidence,
@@ -19,7 +19,6 @@ from mdv_dash.backend.checks.check import (
 )
 from mdv_dash.backend.checks.stuck import Stuck
 from mdv_dash.backend.checks.tail import Tail, among
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 
@@ -57,9 +56,9 @@ def _restless(rows: Rows, column: int, order: Ints, moves: Floats) -> Floats:
 def _fit(rows: Rows, column: int) -> Tail | None:
     order, _, moves, lasting = _shifts(rows, column)
     # Where most moves are none, as with a price or a setting, every change would be a step.
-    if (~np.isnan(lasting)).sum() < 30 or np.mean(moves == 0) > 0.5:
+    if (~np.isnan(lasting)).sum() < 30 or np.mean(moves == 0) > 0.5 or not rows.quantities[column].is_linear:
         return None
-    return Tail.fit(moves / _restless(rows, column, order, moves), 0.25)
+    return Tail.fit(moves / _restless(rows, column, order, moves), HEAVY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ class Step(Check):
             return None
         order, ids, moves, lasting = _shifts(rows, column)
         usual = _restless(rows, column, order, moves)
-        strength = among(np.abs(self.tails[column].read(lasting / usual)), 2 * len(self.tails)) - K("STEP", 1)
+        strength = among(np.abs(self.tails[column].read(lasting / usual)), 2 * len(self.tails)) - 1
         steps, first = np.flatnonzero(strength > rows.cutoff - 1).tolist(), np.full(len(order), -1)
         while steps:
             start = steps.pop(0)
@@ -113,8 +112,9 @@ class Step(Check):
                 old, new = rows.values[[last, row], column]
                 way = "up" if new > old else "down"
                 text = (
-                    f"{name} is {rows.say(row, column, old)}; {rows.in_series(row)}it was {rows.say(last, column, new)} until "
-                    f"{rows.say_time(rows.time[last])}, then stepped {way} at once and stayed there."
+                    f"{name} is {rows.say(row, column, old)}; {rows.in_series(row)}it was "
+                    f"{rows.say(last, column, new)} until {rows.say_time(rows.time[last])}, "
+                    f"then stepped {way} at once and stayed there."
                 )
                 found[row, column] = Reason(
                     text, f"{name} steps {way}", [name, *rows.key_names], f"a step in {name}"

@@ -17,7 +17,6 @@ from mdv_dash.backend.checks.check import (
     quantity_coordinate,
     time_coordinate,
 )
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 
@@ -67,7 +66,7 @@ class Stuck(Check):
                 | (values <= least) & (returns[same] > 2)
                 | (values >= most) & (returns[same] > 2)
             )
-            chance = (lengths - 2) * np.log(repeat) * K("STUCK", 0.5) + np.log(len(self.repeats) * lengths)
+            chance = (lengths - 2) * np.log(repeat) / 2 + np.log(len(self.repeats) * lengths)
             strength = np.where((lengths >= SHORTEST) & ~rests, -ndtri_exp(np.minimum(chance, -0.7)), 0)
             evidence.add(order, np.repeat(strength, lengths), column)
         return evidence
@@ -75,20 +74,14 @@ class Stuck(Check):
     def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
         assert rows.time is not None
         runs, found = {column: _runs(rows, column) for column in set(evidence.subject[at].tolist())}, []
-        places = {
-            column: np.argsort(np.r_[order, np.setdiff1d(np.arange(len(rows)), order)])
-            for column, (order, *_) in runs.items()
-        }
         for row, column in zip(at.tolist(), evidence.subject[at].tolist(), strict=True):
             order, starts, lengths = runs[column]
-            run, name = (
-                np.searchsorted(starts, places[column][row], "right") - 1,
-                rows.quantities[column].name,
-            )
+            run = np.searchsorted(starts, rows.turns(column)[row], "right") - 1
+            name = rows.quantities[column].name
             first, last = map(rows.say_time, rows.time[order[[starts[run], starts[run] + lengths[run] - 1]]])
             text = (
-                f"{name} stays at {rows.say(row, column)} for {lengths[run]:,} readings in a row, from {first} to {last}; "
-                f"{rows.in_series(row)}it otherwise keeps moving."
+                f"{name} stays at {rows.say(row, column)} for {lengths[run]:,} readings in a row, "
+                f"from {first} to {last}; {rows.in_series(row)}it otherwise keeps moving."
             )
             found.append(Reason(text, f"{name} stuck", [name], f"{name} stuck at one value", is_error=True))
         return found

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from mdv_dash.backend.arrays import Bools, Floats
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.spread import mainland, quantiles
 
-ANCHOR = K("ANCHOR", 0.02)
+ANCHOR = 0.02
 """The share of misses, on each side, that has no say in the fit: the errors are among them."""
-SPARED = K("SPARED", 6)
+SPARED = 6
 """In a small table, so many rows."""
-GROWTH = K("GROWTH", 0.5)
-"""A tail is never taken to be heavier than this, or it would excuse everything."""
-LEAST = K("LEAST", 0.4)
+TRUST = 150
+"""With so many misses, their own quantiles count as much as a bell curve's."""
+GROSS = 2.5
+"""Errors are left out of the fit if they start, after a valley, so many usual ranges out."""
 
 
 @dataclass(frozen=True)
@@ -37,28 +37,22 @@ class Tail:
         ordered = np.sort(misses[~np.isnan(misses)])
         if not len(ordered):
             return cls(1.0, np.full(2, np.inf), np.full(2, np.inf), np.zeros(2))
-        main = mainland(ordered, 0.0, K("TLEAST", 2.5) * np.ptp(quantiles(ordered, [0.1, 0.9])))
+        width = float(np.ptp(quantiles(ordered, [0.1, 0.9])))
+        main = mainland(ordered, 0.0, GROSS * width)
         ordered = main if len(ordered) - len(main) <= len(ordered) / 20 else ordered
         n = len(ordered)
         anchor = -ndtri(min(max(ANCHOR, SPARED / n), 0.16))
         shares = ndtr(np.array([anchor / 2, anchor]))
         half, reach = np.maximum([-quantiles(ordered, 1 - shares), quantiles(ordered, shares)], 0).T
         # A few rows tell little of either side alone, or of how a tail differs from a bell curve's.
-        trust = n / (n + K("TRUST", 150))
-        usual = ordered[
-            np.abs(ordered) <= (1.1 + 10 / n) * (quantiles(ordered, [0.9])[0] - quantiles(ordered, [0.1])[0])
-        ]
+        trust = n / (n + TRUST)
+        usual = ordered[np.abs(ordered) <= (1.1 + 10 / n) * width]
         bell = 1.03 * np.sqrt(np.mean(usual**2)) * anchor if len(usual) > 0.8 * n else reach.mean()
-        half, reach = (
-            trust * half + (1 - trust) * bell / 2,
-            trust * reach + (1 - trust) * max(bell, reach.mean()),
-        )
-        reach = np.maximum(reach, K("SHORT", 0.2) * reach.max() + 1e-9)
+        half = trust * half + (1 - trust) * bell / 2
+        reach = trust * reach + (1 - trust) * max(bell, reach.mean()) + 1e-9
         plain, outer = reach / anchor, (reach - half) / (anchor / 2)
-        slope = np.maximum(trust * outer + (1 - trust) * plain, LEAST * plain)
-        growth = (K("G", 1.5) * np.log(slope / plain) + heavy).clip(
-            K("UNSURE", 6) / n, max(GROWTH, K("UNSURE", 6) / n)
-        )
+        slope = np.maximum(trust * outer + (1 - trust) * plain, 0.4 * plain)
+        growth = np.maximum(1.5 * np.log(slope / plain) + heavy, SPARED / n)
         return cls(float(anchor), reach, slope, growth)
 
     def read(self, misses: Floats) -> Floats:
@@ -75,7 +69,7 @@ class Tail:
         return (self.reach * min(deviate / self.anchor, 1) + beyond) * [-1, 1]
 
 
-def among(deviates: Floats, chances: int) -> Floats:
+def among(deviates: Floats, chances: float) -> Floats:
     """The largest of several deviates, discounted for the number that had the chance to be so large."""
     far = np.flatnonzero(deviates > 2)
     discounted = np.zeros(len(deviates))
@@ -84,7 +78,7 @@ def among(deviates: Floats, chances: int) -> Floats:
 
 
 def stand_apart(deviates: Floats) -> Bools:
-    """Which are far out with no ladder of milder cases leading up to them. A long tail has one; errors do not."""
+    """Which are far out with no ladder of milder cases leading up to them, as a long tail would have."""
     apart = np.zeros(len(deviates), bool)
     for side in (1, -1):
         at = np.flatnonzero(side * deviates > 2.5)

@@ -18,7 +18,6 @@ from mdv_dash.backend.checks.check import (
     category_coordinate,
     quantity_coordinate,
 )
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
@@ -81,7 +80,7 @@ class Twice(Check):
         evidence, copies = Evidence.none(rows), np.bincount(rows.records)[rows.records]
         if len(at := np.flatnonzero((copies > 1) & ~rows.empty)):
             chances = _surprise(rows, at) - np.log(len(rows) ** 2 / 2)
-            at = at[chances > K("TWICE", 3)]
+            at = at[chances > 3]
             evidence.add(
                 at, rows.cutoff + (0.2 if len(at) <= max(PATTERN[0] * len(rows), PATTERN[1]) else -0.2), 0
             )
@@ -89,14 +88,16 @@ class Twice(Check):
 
     def remarks(self, rows: Rows, evidence: Evidence) -> list[Remark]:
         at = np.flatnonzero((evidence.strength > 0) & (evidence.strength < rows.cutoff))
-        text = f"{len(at):,} rows are exact copies of each other, of {count(len(np.unique(rows.records[at])), 'record')} in all: too many to be slips."
+        records = count(len(np.unique(rows.records[at])), "record")
+        text = f"{len(at):,} rows are exact copies of each other, of {records} in all: too many to be slips."
         return [Remark(at, text, "many exact copies", [])]
 
     def reasons(self, rows: Rows, at: Ints, evidence: Evidence) -> list[Reason]:
         columns, others = len(set(rows.feature_names)), np.bincount(rows.records)[rows.records[at]] - 1
         return [
             Reason(
-                f"It is the same as {count(other, 'other row')} in all {columns:,} columns that are judged, which chance would hardly give.",
+                f"It is the same as {count(other, 'other row')} in all {columns:,} columns that are judged, "
+                "which chance would hardly give.",
                 "entered twice",
                 [],
                 "an exact twin, as if entered twice",

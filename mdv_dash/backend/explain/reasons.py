@@ -48,7 +48,7 @@ def evidenced(verdict: Verdict) -> dict[int, Reason]:
 
 
 def _gross(verdict: Verdict, found: dict[int, Reason]) -> dict[int, list[Cell]]:
-    """The rows with a cell that stands apart from all milder misses; their cells, against the sharpest guess."""
+    """The rows with a cell that stands apart from milder misses: their cells, against the sharpest guess."""
     places = {quantity.name: place for place, quantity in enumerate(verdict.rows.quantities)}
     cells = {row: list(reason.cells) for row, reason in found.items() if not reason.correction}
     blamed, gross = defaultdict(list), {}
@@ -90,7 +90,7 @@ def _unremarkable(judged: Judgement, row: int) -> Reason:
     else:
         usual = rows.quantities[column].say_range(cell.low, cell.high)
         text = f"Its least typical value is {cell.column}, {rows.say(row, column)} ({usual})."
-        brief = f"{cell.column} {'high' if cell.deviation > 0 else 'low'}"
+        brief = f"{cell.column} {cell.side}"
         text = (
             f"Nothing stands out. {text}"
             if abs(cell.deviation) < FAR
@@ -128,8 +128,9 @@ def _in_context(judged: Judgement, row: int, reason: Reason) -> Reason:
         step = 10 * max(abs(score - cutoff), 1e-4)
         sentences.insert(
             0,
-            f"Its score, {number_near(score, step)}, is {'above' if flagged else 'not above'} {judged.chosen} of "
-            f"{number_near(cutoff, step)}; the calibrated cutoff would {'not ' if flagged else ''}flag it.",
+            f"Its score, {number_near(score, step)}, is {'above' if flagged else 'not above'} "
+            f"{judged.chosen} of {number_near(cutoff, step)}; the calibrated cutoff would "
+            f"{'not ' if flagged else ''}flag it.",
         )
     if judged.group_of[row] >= 0:
         sentences.append(_shared(judged, int(judged.group_of[row])))

@@ -6,7 +6,17 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.prepare.curve import Curve
+from mdv_dash.backend.prepare.spread import quantiles
 from mdv_dash.backend.wording import number_near
+
+
+def is_dial(ordered: Floats) -> bool:
+    """Whether the values go round and start again: compass degrees, or clock times written as 2359."""
+    least, low, high, most = quantiles(ordered, [0.005, 0.05, 0.95, 0.995])
+    if 0 <= least <= low < 60 and 300 < high <= most <= 360 and most >= 350:
+        return True
+    minutes = np.unique(ordered % 100)
+    return bool(least >= 0 and 1200 < high <= most <= 2400 and 12 <= len(minutes) <= 60 and minutes[-1] < 60)
 
 
 @dataclass(frozen=True)
@@ -17,8 +27,8 @@ class Quantity:
     marks: Floats
     """The least value, the low end of the typical range, the median, the high end and the greatest."""
     whole: bool
-    is_grade: bool
-    """Whether it has only a handful of values, which may be codes. No arithmetic is expected of those."""
+    is_linear: bool
+    """Whether arithmetic is expected of it: not of a handful of values, which may be codes, or of a dial."""
     codes: list[float]
     """Values that stand for a missing one."""
     valid: tuple[float | None, float | None]
@@ -48,6 +58,9 @@ class Quantity:
         if suffix in ("$", "£", "€", "¥"):
             return suffix + text
         return text + (suffix if suffix in ("", "%") else f" {suffix}")
+
+    def say_against(self, value: float, expected: float) -> str:
+        return f"{self.name} ({self.say(value, expected)}, against about {self.say(expected, value)})"
 
     def say_range(self, low: float, high: float) -> str:
         if low == high:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.spread import blur, centre_and_spread, mainland, quantiles
 
 FARTHEST = 1e9
@@ -46,7 +45,7 @@ class Curve:
             curve = curve._about(0.0, 1, values)
         elif log is None and len(shape) >= 20:
             curve = curve._evened(np.sort(shape + curve.step * blur(np.arange(len(shape)))), values)
-        bent = curve._bent(shape if np.isnan(curve.heap) and K("MAINS", 1) else values)
+        bent = curve._bent(shape if np.isnan(curve.heap) else values)
         centre, spread = centre_and_spread(bent)
         if np.isnan(curve.heap):  # A far group must not stretch the scale by which it is far.
             low, high = quantiles(bent, [0.2, 0.8])
@@ -121,9 +120,9 @@ def _main_part(ordered: Floats, step: float) -> Floats:
     """Without any far group, which would pass for skew."""
     lengths = ordered[len(ordered) // 3 :] - ordered[: len(ordered) - len(ordered) // 3]
     start = int(lengths.argmin())  # Of the densest third.
-    if lengths[start] <= 2 * step or not K("MAIN", 1):
+    if lengths[start] <= 2 * step:
         return ordered
-    return mainland(ordered, ordered[start + len(ordered) // 6], K("MLEAST", 2) * lengths[start])
+    return mainland(ordered, ordered[start + len(ordered) // 6], 2 * lengths[start])
 
 
 def _lean(marks: Floats) -> float:

@@ -9,14 +9,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.knob import K
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.spread import evenly
 
 SHORE = 5
 WIDER = 1.8
 """A gap is clear if it is so many times the spacing of the rows beyond it (more for a few rows),"""
-WIDTH = K("WIDTH", 1.0)
+WIDTH = 1.0
 """and so many spreads wide."""
 
 
@@ -31,7 +30,7 @@ class Island(NamedTuple):
 
 
 def island(points: Floats, seed: Floats, most: int, steps: Floats, crowd: Floats | None = None) -> Island:
-    """Of at most `most` rows. `steps` is each column's rounding, and `crowd` a sample to measure spacing in."""
+    """Of up to `most` rows. `steps` is each column's rounding; `crowd` a sample to measure spacing in."""
     crowd, most = points if crowd is None else crowd, min(most, len(points) - 1)
     for _ in range(2):  # Again from the middle, where the jump is sharpest.
         distances = cdist(seed[None], points)[0]
@@ -53,7 +52,7 @@ def island(points: Floats, seed: Floats, most: int, steps: Floats, crowd: Floats
     clearness = min(
         gap / ((WIDER + 1.5 / size) * spacing + 1e-12),
         width / WIDTH,
-        gap / (K("TIGHT", 1.5) * radii[size // 2] + 1e-12) if size > 1 else np.inf,
+        gap / (1.5 * radii[size // 2] + 1e-12) if size > 1 else np.inf,
     )
     return Island(np.sort(rows), gap, float(clearness), seed - np.median(shore, axis=0))
 

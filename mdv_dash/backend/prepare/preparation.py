@@ -1,5 +1,6 @@
 """Learn from one table how to prepare its rows, and any that come later."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +13,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.neighbors import canonical_order
 from mdv_dash.backend.prepare.codes import codes_of
-from mdv_dash.backend.prepare.columns import Category, Quantity, Timing
+from mdv_dash.backend.prepare.columns import Category, Quantity, Timing, is_dial
 from mdv_dash.backend.prepare.curve import Curve
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.series import find_key
@@ -101,17 +102,8 @@ class Preparation:
         rows = replace(fitted.transform(table), sample=sample, new=0)
         if rows.width:
             require_rows(int((~rows.empty).sum()), "rows with a measurement")
-        if (
-            rows.within
-            and pd.Series(rows.grouped(rows.within))
-            .pipe(lambda groups: groups.map(groups.value_counts()))
-            .median()
-            < 5
-        ):
-            raise SettingsError(
-                f"Comparing within {listed(list(map(repr, table.within)))} needs 5 rows or more for each of its values, "
-                "and most have fewer. Choose a column such as a batch or a site."
-            )
+        if rows.within:
+            _require_groups(rows.grouped(rows.within), table.within)
         if timing and rows.width:
             fitted = replace(fitted, timing=replace(timing, key=find_key(_earliest(rows))))
             rows = replace(rows, timing=fitted.timing)
@@ -165,6 +157,15 @@ def require_rows(count: int, what: str) -> None:
         )
 
 
+def _require_groups(groups: Ints, names: Sequence[str]) -> None:
+    _, of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if np.median(sizes[of]) < 5:
+        raise SettingsError(
+            f"Comparing within {listed(list(map(repr, names)))} needs 5 rows or more for each of its values, "
+            "and most have fewer. Choose a column such as a batch or a site."
+        )
+
+
 def _category(table: Table, name: str) -> Category:
     found = table.levels(name)
     return Category(
@@ -194,14 +195,17 @@ def _quantities(table: Table, settings: Settings, names: list[str], sample: Ints
     for name, values in columns.items():
         own = codes[name] if repeated & set(codes[name]) else []
         values, column = values[~np.isin(values, own)] if own else values, table.columns[name]
+        dial = is_dial(values)
         quantities.append(
             Quantity(
                 name,
                 column.unit,
-                Curve.fit(values, True if name in settings.log else False if column.role in AXES else None),
+                Curve.fit(
+                    values, True if name in settings.log else False if column.role in AXES or dial else None
+                ),
                 np.r_[values[0], typical(values), values[-1]],
                 bool((values == np.rint(values)).all()),
-                len(np.unique(values)) <= 5,
+                len(np.unique(values)) > 5 and not dial,
                 own,
                 settings.ranges.get(name, (None, None)),
                 column.role.value if column.role in AXES else "",

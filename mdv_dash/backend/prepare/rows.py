@@ -165,6 +165,9 @@ class Rows:
                 features[:, last + 1], features[:, last + 2] = days % 365.2425, days % 7
         return features
 
+    def quantity(self, name: str) -> Quantity:
+        return self.quantities[self.feature_names.index(name)]
+
     def column(self, name: str) -> Floats:
         """Any of `feature_names` as numbers, with NaN for a blank."""
         place = self.feature_names.index(name)

@@ -5,7 +5,6 @@ from numba import njit
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.knob import K
 
 SHORTEST = 5
 """A series needs this many readings: one to judge, and four to judge it by."""
@@ -15,7 +14,7 @@ TRIED = 12
 
 
 def find_key(rows: Rows) -> tuple[int, ...] | None:
-    """The fewest categories under which hardly a time repeats, and among those the ones that run smoothest."""
+    """The fewest categories under which hardly a time repeats; among those, the ones that run smoothest."""
     usable = [c for c, category in enumerate(rows.categories) if len(category.counts) <= len(rows) / SHORTEST]
     usable = sorted(usable, key=lambda c: -len(rows.categories[c].counts))[:TRIED]
     key: tuple[int, ...] = ()
@@ -35,7 +34,7 @@ def _is_real(rows: Rows, key: tuple[int, ...], cost: float) -> bool:
     pairs = len(np.unique(rows.grouped(key))) * len(np.unique(rows.time))
     order = rows.series_by(()).order
     by_chance = _roughness(np.diff(rows.z[np.random.default_rng(0).permutation(order)], axis=0))
-    return len(rows) > 0.4 * pairs or cost < by_chance - K("REAL", 0.2)
+    return len(rows) > 0.4 * pairs or cost < by_chance - 0.2
 
 
 def _cost(rows: Rows, key: tuple[int, ...]) -> float:

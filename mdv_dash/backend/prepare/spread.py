@@ -3,11 +3,10 @@
 import numpy as np
 
 from mdv_dash.backend.arrays import Floats, Ints
-from mdv_dash.backend.knob import K
 
 NORMAL_RANGE = 3.2897
 """The width of the middle 90% of a normal distribution, in standard deviations."""
-VALLEY = K("VALLEY", 6)
+VALLEY = 6
 """So many times more values lie just beyond a valley than in it."""
 
 

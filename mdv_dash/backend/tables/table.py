@@ -162,7 +162,7 @@ class Table:
 
 def _titled(column: str, name: str) -> str:
     """A bare number gets its column's name, lest it pass for a count or a position."""
-    return f"{column} {name}" if name.isdecimal() and len(name) < 6 else name
+    return f"{column} {name}" if name.isdecimal() else name
 
 
 def _label(label: Any, levels: Sequence[Any]) -> str:

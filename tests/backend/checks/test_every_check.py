@@ -186,7 +186,7 @@ CASES = {
         10,
         "isolated",
         None,
-        r"No other rows are close to this one. It differs from the nearest most in c\d \(10;",
+        r"No other rows are close to this one. It differs from the nearest most in c\d \(10,",
     ),
 }
 

@@ -16,7 +16,9 @@ def shuffled(table):
 
 def test_a_weekday_figure_on_a_sunday_is_a_spike():
     dates = pd.date_range("2022-01-03", periods=420)
-    sales = np.random.default_rng(0).normal(np.where(dates.day_of_week < 5, 200, 120) + np.arange(420) / 10, 3)
+    sales = np.random.default_rng(0).normal(
+        np.where(dates.day_of_week < 5, 200, 120) + np.arange(420) / 10, 3
+    )
     sunday = 7 * 30 + 6
     why = only(put(pd.DataFrame({"Date": dates, "Sales": sales}), sunday, Sales=220), [sunday]).explain(
         sunday

@@ -36,7 +36,10 @@ def test_a_curve_keeps_the_order_and_can_be_undone(log, shift):
 @pytest.mark.parametrize("skew", [0.5, 1.0, -1.0])
 def test_a_log_normal_column_is_turned_back_into_its_normal_scores(skew):
     normal = np.random.default_rng(0).normal(size=20_000)
-    values, inner = (7 * (skew < 0)) + 3 * np.exp(skew * normal) * np.sign(skew), np.abs(normal - np.sign(skew)) < 2
+    values, inner = (
+        (7 * (skew < 0)) + 3 * np.exp(skew * normal) * np.sign(skew),
+        np.abs(normal - np.sign(skew)) < 2,
+    )
     assert_allclose(Curve.fit(values).forward(values)[inner], normal[inner], atol=0.2)
 
 
