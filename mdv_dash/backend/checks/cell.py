@@ -199,9 +199,8 @@ class CellCheck(Check):
             [rows.quantities[c].say_against(cell.observed, cell.expected) for c, cell in others[: QUOTED - 1]]
         )
         if len(others) >= QUOTED:
-            text += (
-                f" It is out of line in {len(cells):,} of {len(rows.quantities):,} columns, also {asides}."
-            )
+            many = f"{len(cells):,} of {len(rows.quantities):,} columns"
+            text += f" It is out of line in {many}, also {asides}."
         elif others:
             text += f" Also out of line: {asides}."
         names = [cell.column for cell in cells.values()]

@@ -19,8 +19,10 @@ from mdv_dash.backend.checks.cell import (
     size_of,
 )
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence
+from mdv_dash.backend.checks.extreme import EXPECTED
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.lines import Design, Line
+from mdv_dash.backend.checks.spike import Spike
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.rows import At, Rows
@@ -136,6 +138,15 @@ class Relation(CellCheck):
         """A wrong cell spoils the guesses for innocent ones. Blame the one whose correction mends most."""
         evidence = super().test(rows, earlier)
         assert evidence.cells is not None
+        spike = next((found.cells for check, found in earlier.items() if isinstance(check, Spike)), None)
+        if rows.timing and spike is not None:
+            # Trees blur a sudden change in time, which a reading's own neighbours follow.
+            for column, witness in self.witnesses.items():
+                if rows.timing.name in witness.named(rows.feature_names, column):
+                    calm = np.abs(spike[:, column]) < EXPECTED
+                    evidence.cells[calm, column] = evidence.cells[calm, column].clip(-EXPECTED, EXPECTED)
+            evidence = self.weigh(rows, evidence.cells)
+            assert evidence.cells is not None
         at = np.flatnonzero(evidence.strength > rows.cutoff)
         sizes = np.nan_to_num(np.abs(evidence.cells[at]))
         suspects = np.argsort(-sizes, kind="stable")[:, :SUSPECTS]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+import scipy
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import (
@@ -71,9 +71,8 @@ class Neighbours:
         z = rows.z[order, column]
         centre, gap, aside = _centres(z, ids, self.season)
         roots = np.nan_to_num(np.sqrt(np.abs(z - centre)))
-        restless = (
-            uniform_filter1d(roots, 2 * NEARBY + 1, mode="constant") * (2 * NEARBY + 1) - roots
-        ).round(9)
+        window = 2 * NEARBY + 1
+        restless = (scipy.ndimage.uniform_filter1d(roots, window, mode="constant") * window - roots).round(9)
         assert rows.time is not None
         waits = np.r_[0, np.where(np.diff(ids) == 0, np.diff(rows.time[order]), 0), 0]
         found = np.column_stack([centre, gap, aside, restless, np.maximum(waits[1:], waits[:-1])[: len(z)]])
@@ -96,7 +95,7 @@ def _stretches(series: Series, count: int, at: At, margin: int) -> Series:
         return series
     wanted = np.zeros(count, bool)
     wanted[at] = True
-    near = maximum_filter1d(wanted[series.order], 2 * margin + 1)
+    near = scipy.ndimage.maximum_filter1d(wanted[series.order], 2 * margin + 1)
     return Series(series.order[near], series.ids[near])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 
 from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.checks.cell import HEAVY, each_column, grain
@@ -34,7 +34,7 @@ def _shifts(rows: Rows, column: int) -> tuple[Ints, Ints, Floats, Floats]:
     z = rows.z[order, column]
     moves, lasting = np.r_[0, np.diff(z)][: len(z)], np.full(len(z), np.nan)
     if len(z) > 2 * HELD:
-        levels, inner = median_filter(z, HELD), slice(HELD, len(z) - HELD)
+        levels, inner = scipy.ndimage.median_filter(z, HELD), slice(HELD, len(z) - HELD)
         shift = levels[HELD + 2 : len(z) - HELD + 2] - levels[HELD - 3 : len(z) - HELD - 3]
         size = np.minimum(np.abs(shift), np.abs(moves[inner])) * (shift * moves[inner] > 0)
         lasting[inner] = np.where(ids[: -2 * HELD] == ids[2 * HELD - 1 : -1], np.sign(shift) * size, np.nan)
@@ -47,10 +47,8 @@ def _shifts(rows: Rows, column: int) -> tuple[Ints, Ints, Floats, Floats]:
 def _restless(rows: Rows, column: int, order: Ints, moves: Floats) -> Floats:
     """The usual move around each reading."""
     sizes = np.nan_to_num(np.abs(moves))
-    return np.hypot(
-        median_filter(sizes, 4 * HELD + 1, mode="mirror") + np.median(sizes) / 2,
-        2 * grain(rows, column, order),
-    )
+    nearby = scipy.ndimage.median_filter(sizes, 4 * HELD + 1, mode="mirror")
+    return np.hypot(nearby + np.median(sizes) / 2, 2 * grain(rows, column, order))
 
 
 def _fit(rows: Rows, column: int) -> Tail | None:
