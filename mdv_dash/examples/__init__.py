@@ -79,7 +79,7 @@ _ALL = (
     Example(
         "week",
         "This week's deliveries",
-        "A new file against eight accepted weeks, after someone changed the export.",
+        "A faulty new file, judged against eight accepted weeks.",
         "The batch is judged first: prices are now in cents, a third of the waits are blank, and there is a "
         "new depot. Changes draws each, then and now. With the prices put right, one row is "
         "still odd. On the map, the history is drawn in grey.",
@@ -179,7 +179,7 @@ _ALL = (
     Example(
         "gaussian",
         "A bell curve",
-        "120 values from a narrow bell curve and 5 from a wide one, as in the paper's Table 1.",
+        "120 values from a narrow bell curve and 5 from a wide one.",
         "The five planted values come from a curve five times as wide. Those that land far out are found. "
         "One that lands among the rest cannot be told from them by any method, which is why the paper's "
         "recall stays well below 1.",

@@ -72,7 +72,7 @@ class BatchAnalysis(Analysis):
         """Say which values are not those of the file, and give corrections in the file's own units."""
         if not self.is_outlier[row]:
             shared = [change.brief for change in self.changes if row in change.rows]
-            lead = f"Apart from what has changed in the batch ({listed(shared)}): " if shared else ""
+            lead = f"Judged apart from the batch's change ({listed(shared)}). " if shared else ""
             return replace(reason, text=lead + reason.text)
         sentences, correction = [reason.text], dict(reason.correction)
         for change in filter(None, map(self._undone.get, reason.columns)):

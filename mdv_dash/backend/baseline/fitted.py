@@ -11,20 +11,21 @@ import pandas as pd
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.baseline.accepted import amend
 from mdv_dash.backend.baseline.batch import BatchAnalysis
 from mdv_dash.backend.baseline.changes import NEW_LEVEL, SHIFT, Change, find_changes, left_in
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.nearness import Nearness
 from mdv_dash.backend.baseline.reading import Batch, read_batch, without_fixed
 from mdv_dash.backend.blocks import one_blas_thread
-from mdv_dash.backend.checks.check import Check, Evidence
+from mdv_dash.backend.checks.check import Check
+from mdv_dash.backend.checks.clash import Clash
 from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.relation import Relation
 from mdv_dash.backend.checks.remote import Remote
 from mdv_dash.backend.checks.spelling import Spelling
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
 from mdv_dash.backend.model import Model
-from mdv_dash.backend.prepare.preparation import Preparation
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.space import Space
@@ -36,8 +37,6 @@ WHOLE = 20_000
 """A history of up to so many rows is kept whole."""
 LATEST = 5000
 """Of a longer one: the model's sample, so many of the latest readings, and a row of up to so many levels."""
-ACCEPTED_GROUP = 3
-"""Rows that sit with so many of the history's are no group apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,15 +99,16 @@ class Fitted:
             return self._judge(batch, settings)
 
     def _judge(self, batch: Batch, settings: Settings) -> BatchAnalysis:
-        rows = self._beside(batch)
+        model = _renamed(self.model, batch.renamed)
+        rows = self._beside(batch.table, model)
         changes = find_changes(batch, rows, len(batch.table) / self.count)
         with progress.stage(0, 0.7, "Judging the rows"):
-            analysis = self._analysis(batch.table, settings, _undone(rows, changes))
+            analysis = self._analysis(batch.table, settings, model, _undone(rows, changes))
         if any(change.kind == SHIFT for change in changes):
             # Related columns may shift together, and taking one shift out would break their relation.
             plain = [left_in(change) if change.kind == SHIFT else change for change in changes]
             with progress.stage(0.7, 1, "Judging the rows"):
-                other = self._analysis(batch.table, settings, _undone(rows, plain))
+                other = self._analysis(batch.table, settings, model, _undone(rows, plain))
             if _flagged(other) < _flagged(analysis) / 2:
                 analysis, changes = other, plain
         # A new level that is a slip of the hand has its finding among the rows.
@@ -125,9 +125,9 @@ class Fitted:
         remote = next((check for check in self.model.checks if isinstance(check, Remote)), None)
         return Nearness.fit(self._rows, remote) if remote else None
 
-    def _beside(self, batch: Batch) -> Rows:
-        """The batch's rows, then the history's, under the batch's names."""
-        new, old = _renamed(self.model.preparation, batch.renamed).transform(batch.table), self._rows
+    def _beside(self, table: Table, model: Model) -> Rows:
+        """The batch's rows, then the history's, under the names that `model` has."""
+        new, old = model.preparation.transform(table), self._rows
         limits = [
             np.zeros(part.written.shape, np.int8) if part.limits is None else part.limits
             for part in (new, old)
@@ -139,29 +139,12 @@ class Fitted:
             levels=np.asfortranarray(np.vstack([new.levels, old.levels])),
             time=None if new.time is None or old.time is None else np.r_[new.time, old.time],
             sample=old.sample + len(new),
-            say_time=new.say_time if batch.table.time else old.say_time,
+            say_time=new.say_time if table.time else old.say_time,
         )
 
-    def _analysis(self, table: Table, settings: Settings, rows: Rows) -> Analysis:
-        evidence = {
-            check: self._for_new(rows, check, found) for check, found in self.model.test(rows).items()
-        }
-        return Analysis(table, self.model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
-
-    def _for_new(self, rows: Rows, check: Check, found: Evidence) -> Evidence:
-        """A check's evidence, amended for what differs when the other rows are accepted."""
-        if isinstance(check, Level):
-            # The history cannot say which rows should have a level that it never saw.
-            known = np.array([len(category.counts) for category in rows.categories])
-            found.strength[rows.levels[np.arange(len(rows)), found.subject] >= known[found.subject]] = 0
-        if found.ranking is not None and self._nearness:
-            at = np.flatnonzero(~rows.empty[: rows.new])
-            found.ranking[at] = self._nearness.read(rows, at)
-        if found.groups is not None:
-            groups, sizes = np.unique(found.groups[rows.new :], return_counts=True)
-            accepted = np.isin(found.groups, groups[(groups >= 0) & (sizes >= ACCEPTED_GROUP)])
-            found.strength[accepted], found.groups[accepted] = 0, -1
-        return found
+    def _analysis(self, table: Table, settings: Settings, model: Model, rows: Rows) -> Analysis:
+        amend(evidence := model.test(rows), rows, self._nearness)
+        return Analysis(table, model, evidence, Space(rows, Verdict.of(rows, evidence), settings))
 
 
 def settings_of(table: Table, settings: Settings) -> Settings:
@@ -180,16 +163,19 @@ def _for_later(checks: list[Check], rows: Rows, settings: Settings) -> Iterator[
             yield again
 
 
-def _renamed(preparation: Preparation, names: dict[str, str]) -> Preparation:
+def _renamed(model: Model, names: dict[str, str]) -> Model:
     def named(column: Any) -> Any:
         return column and replace(column, name=names.get(column.name, column.name))
 
-    return replace(
-        preparation,
-        quantities=list(map(named, preparation.quantities)),
-        categories=list(map(named, preparation.categories)),
-        timing=named(preparation.timing),
-    )
+    own = model.preparation
+    quantities, categories = list(map(named, own.quantities)), list(map(named, own.categories))
+    checks = [
+        replace(check, key=tuple(names.get(name, name) for name in check.key))
+        if isinstance(check, Clash)
+        else check
+        for check in model.checks
+    ]
+    return Model(replace(own, quantities=quantities, categories=categories, timing=named(own.timing)), checks)
 
 
 def _flagged(analysis: Analysis) -> int:

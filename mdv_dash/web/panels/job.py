@@ -39,11 +39,15 @@ class Card:
     id: str
 
     def layout(self) -> Component:
+        buttons = [
+            button(text, f"{self.id}-{name}", "primary" if name == "check" else "")
+            for name, text in BUTTONS.items()
+        ]
         content = [
             html.Strong(id=f"{self.id}-title"),
             html.Progress(id=f"{self.id}-progress", max="1", **attributes(aria_label="Progress")),
             html.P(id=f"{self.id}-status", role="status"),
-            html.Div([button(text, f"{self.id}-{name}") for name, text in BUTTONS.items()], className="bar"),
+            html.Div(buttons, className="bar"),
         ]
         stores = [dcc.Store(f"{self.id}-{name}") for name in ("watched", "poll", "polled")]
         return html.Div([*stores, html.Div(content, self.id, hidden=True, className="card")])

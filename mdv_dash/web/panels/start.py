@@ -86,26 +86,17 @@ def register(page: Page) -> None:
 
 
 def _baselines(page: Page, opened: str = "") -> list[Component]:
-    items = [
-        html.Li(
-            [
-                html.Strong(about.name),
-                _memory(about, about.id == opened),
-                button(
-                    "Check a file", data_against=about.id, aria_label=f"Check a file against {about.name}"
-                ),
-                button(
-                    "Delete",
-                    kind="quiet",
-                    data_remove=about.id,
-                    data_name=about.name,
-                    aria_label=f"Delete the baseline {about.name}",
-                ),
-            ]
-        )
-        for about in page.workspace.baselines.of(browser())
-    ]
+    items = [_baseline(about, about.id == opened) for about in page.workspace.baselines.of(browser())]
     return [html.H2("Your baselines"), html.Ul(items, className="card")] if items else []
+
+
+def _baseline(about: About, opened: bool) -> html.Li:
+    name = about.name
+    check = button("Check a file", data_against=about.id, aria_label=f"Check a file against {name}")
+    delete = button(
+        "Delete", kind="quiet", data_remove=about.id, data_name=name, aria_label=f"Delete the baseline {name}"
+    )
+    return html.Li([html.Strong(name), _memory(about, opened), check, delete])
 
 
 def _memory(about: About, opened: bool) -> Component:

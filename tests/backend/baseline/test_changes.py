@@ -7,6 +7,7 @@ import pytest
 from mdv_dash import Baseline
 from mdv_dash.examples.tables import sensors
 from tests import planted
+from tests.backend.checks.test_every_check import CASES
 
 ODD = 5
 
@@ -94,3 +95,15 @@ def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change():
     batch.loc[0, "Pressure (hPa)"] += 4
     alone = baseline.judge(batch.head(1)).explain(0)
     assert (alone.kind, "just before" in alone.text) == ("spike", True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", CASES)
+def test_every_check_finds_its_fault_in_a_batch_even_under_other_names(name):
+    case = CASES[name]
+    history, batch = case.clean(1), case.spoil(case.clean(0))
+    baseline = Baseline().fit(history)
+    plain, renamed = (baseline.judge(table) for table in (batch, batch.rename(columns=str.swapcase)))
+    assert plain.is_outlier[case.row]
+    np.testing.assert_array_equal(renamed.detect("overall").scores, plain.detect("overall").scores)
+    assert renamed.explain(case.row).columns == [name.swapcase() for name in plain.explain(case.row).columns]

@@ -66,6 +66,12 @@ def test_a_small_group_that_was_accepted_is_no_finding_again():
     assert flagged.tolist() == [planted.EXTREME, planted.BROKEN]
 
 
+def test_slips_that_were_left_in_the_history_excuse_no_new_one(batch):
+    history = planted.accepted()
+    history.loc[:4, "Lead"] *= 100
+    assert np.flatnonzero(Baseline().fit(history).judge(batch).is_outlier).tolist() == [5]
+
+
 def test_the_historys_settings_hold_for_every_batch(batch):
     baseline = Baseline(Settings(ranges={"pH": (0, 12.5)}, missing={"Zinc": [-1]})).fit(planted.accepted())
     batch.loc[[8, 9], ["pH", "Zinc"]] = [[12.6, batch.loc[8, "Zinc"]], [10, -1]]
