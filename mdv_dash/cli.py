@@ -140,7 +140,7 @@ def _analyse_and_write(args: argparse.Namespace, write: Callable[["Analysis", IO
         with progress.stage(0.85, 1, "Writing"):
             write(analysis, file)
     if not args.quiet:
-        _tell(args, [*analysis.notes, *summary_lines(analysis)])
+        _tell(args, [*summary_lines(analysis), "", *analysis.notes])
     return FOUND if args.fail_on_findings and (analysis.is_outlier.any() or changes_of(analysis)) else 0
 
 

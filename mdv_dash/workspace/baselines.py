@@ -162,7 +162,7 @@ class Baselines:
 
 
 def _accepted(analysis: Analysis, review: Review) -> History:
-    """With the corrections, and without the confirmed rows."""
+    """With the corrections, and without the confirmed rows or those that the baseline has already."""
     table, sheet = analysis.table, sheet_of(analysis)
     places = {line: row for row, line in enumerate(table.lines.tolist())}
     corrections = {
@@ -170,5 +170,7 @@ def _accepted(analysis: Analysis, review: Review) -> History:
         for (line, name), value in review.corrections(sheet).items()
         if line in places
     }
-    confirmed = np.isin(table.lines, list(lines_marked(review.marks(sheet), "confirmed")))
-    return History.of(table).corrected(corrections).take(np.flatnonzero(~confirmed))
+    left_out = np.isin(table.lines, lines_marked(review.marks(sheet), "confirmed"))
+    if isinstance(analysis, BatchAnalysis):
+        left_out[analysis.sent_again] = True
+    return History.of(table).corrected(corrections).take(np.flatnonzero(~left_out))

@@ -34,7 +34,9 @@ def reviewed(workspace):
     id = added(workspace, table, log=["Zinc"], ranges={"Zinc": (0, 50)}, exclude=[12], cutoff=3.5)
     mark(workspace, id, [3], mark="dismissed", note="the old mine, µg/L")
     mark(workspace, id, [8], mark="confirmed")
-    workspace.store.review(id).apply(Edit(cells={(4 + 2, "pH"): "", (20, "Site"): "south", (21, "Lead"): "9.5"}))
+    workspace.store.review(id).apply(
+        Edit(cells={(4 + 2, "pH"): "", (20, "Site"): "south", (21, "Lead"): "9.5"})
+    )
     return id
 
 

@@ -87,6 +87,11 @@ def test_a_batch_is_added_once_under_the_historys_names_and_units(workspace, abo
     assert "300 rows" in Workspace(workspace.store.folder.parent).open(id)[1].analysis.notes[0]
 
 
+def test_a_file_that_grows_adds_only_its_new_rows(workspace, about):
+    grown = pd.concat([planted.accepted(), planted.accepted(60, seed=1)])
+    assert add(workspace, checked(workspace, about, grown)).rows == 360
+
+
 def test_a_dismissed_change_is_remembered_and_speaks_for_no_other(workspace, about):
     id = checked(workspace, about, planted.accepted(60, seed=1).drop(columns="Lead"))
     (change,) = workspace.analysis(id).changes

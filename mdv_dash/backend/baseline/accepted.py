@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from mdv_dash.backend.arrays import Bools
 from mdv_dash.backend.baseline.nearness import NEIGHBOURS, Nearness
 from mdv_dash.backend.checks.check import Check, Evidence
 from mdv_dash.backend.checks.extreme import Extreme
@@ -27,6 +28,8 @@ def amend(evidence: dict[Check, Evidence], rows: Rows, nearness: Nearness | None
             _excuse_new_levels(found, rows)
         elif isinstance(check, Extreme | Relation | Remote):
             _excuse_precedented(found, rows, is_near)
+        if isinstance(check, Relation):
+            _excuse_unknown_context(check, found, rows)
         if found.groups is not None:
             groups, sizes = np.unique(found.groups[rows.new :], return_counts=True)
             accepted = np.isin(found.groups, groups[(groups >= 0) & (sizes >= PRECEDENTS)])
@@ -39,7 +42,19 @@ def _excuse_new_levels(found: Evidence, rows: Rows) -> None:
     found.strength[rows.levels[np.arange(len(rows)), found.subject] >= known[found.subject]] = 0
 
 
-def _excuse_precedented(found: Evidence, rows: Rows, is_near: np.ndarray) -> None:
+def _excuse_unknown_context(check: Relation, found: Evidence, rows: Rows) -> None:
+    """Nor what to expect of such a row, or of one without the column, where the level may matter."""
+    for place, category in enumerate(rows.categories):
+        levels = rows.levels[: rows.new, place]
+        unknown = (levels >= len(category.counts)) | (levels < 0).all()
+        at = np.flatnonzero(unknown & (found.strength[: rows.new] > rows.cutoff))
+        for column in np.unique(found.subject[at]).tolist():
+            witness = check.witnesses[column]
+            if witness.bend or category.name in witness.named(rows.feature_names, column):
+                found.strength[at[found.subject[at] == column]] = 0
+
+
+def _excuse_precedented(found: Evidence, rows: Rows, is_near: Bools) -> None:
     """New rows whose close neighbours in the history are odd in the same way."""
     flagged = found.strength > rows.cutoff
     at = np.flatnonzero(flagged & is_near)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Ints
-from mdv_dash.backend.baseline.changes import SHIFT, UNITS, Change
+from mdv_dash.backend.baseline.changes import REPEATS, SHIFT, UNITS, Change
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.reading import Batch
 from mdv_dash.backend.checks.check import Reason
@@ -81,6 +81,11 @@ class BatchAnalysis(Analysis):
             if change.undone and isinstance(value := correction.get(change.column), float):
                 correction[change.column] = change.undone.redo(value)
         return replace(reason, text=" ".join(sentences), correction=correction)
+
+    @property
+    def sent_again(self) -> Ints:
+        """The rows that the history has already."""
+        return next((change.rows for change in self.changes if change.kind == REPEATS), np.empty(0, np.intp))
 
     def as_history(self, rows: History) -> History:
         """Rows of this batch under the history's names and in its units. A shift stays: it was accepted."""

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.baseline.drift import differ, gap, too_many, usual_range, wanders
 from mdv_dash.backend.baseline.reading import Batch
 from mdv_dash.backend.prepare.columns import Quantity
@@ -77,16 +77,18 @@ def find_changes(batch: Batch, rows: Rows, share: float) -> list[Change]:
     found = list(_of_headings(batch, rows))
     then = np.sort(rows.sample)
     for place, quantity in enumerate(rows.quantities):
-        if quantity.name not in batch.missing:
-            old, new = rows.values[then, place], rows.values[: rows.new, place]
-            found += _of_level(quantity, old[~np.isnan(old)], new, share, rows.timing is not None)
-            found += _of_blanks(quantity.name, np.isnan(old), np.isnan(new), share)
-    for place, category in enumerate(rows.categories):
-        if category.name not in batch.missing:
-            found += _of_blanks(
-                category.name, rows.levels[then, place] < 0, rows.levels[: rows.new, place] < 0, share
-            )
-            found += _of_categories(rows, place)
+        old, new = rows.values[then, place], rows.values[: rows.new, place]
+        found += _of_level(quantity, old[~np.isnan(old)], new, share, rows.timing is not None)
+    for place in range(len(rows.categories)):
+        found += _of_categories(rows, place)
+    blanks = [
+        *np.isnan(rows.written.T),
+        *(rows.levels.T < 0),
+        *([] if rows.time is None else [np.isnan(rows.time)]),
+    ]
+    for name, blank in zip(rows.feature_names, blanks, strict=False):
+        if name not in batch.missing:
+            found += _of_blanks(name, blank[then], blank[: rows.new], share)
     return sorted([*found, *_of_repeats(rows)], key=lambda change: ORDER.index(change.kind))
 
 
@@ -174,12 +176,13 @@ def _spread_follows(then: Floats, now: Floats, factor: float, within: float = 0)
     return bool(miss < np.log(within) if within else miss < abs(np.log(new / old)) + np.log(5))
 
 
-def _of_blanks(name: str, then: np.ndarray, now: np.ndarray, share: float) -> Iterator[Change]:
+def _of_blanks(name: str, then: Bools, now: Bools, share: float) -> Iterator[Change]:
     old, new = float(then.mean()), float(now.mean())
     if new < old + MORE_BLANKS or now.sum() < 3:
         return
     usual = old + (1 + 2 * np.sqrt(then.sum())) / len(then)
-    if too_many(int(now.sum()), len(now), usual) and new > min(usual_range(then, share, np.mean)[1], 0.99):
+    _, most = usual_range(then.astype(float), share, np.mean)
+    if too_many(int(now.sum()), len(now), usual) and new > min(most, 0.99):
         text = (
             f"{name} is blank or unreadable in {percent(new)} of the rows; in the history, in {percent(old)}."
         )

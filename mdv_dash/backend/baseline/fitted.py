@@ -37,6 +37,7 @@ WHOLE = 20_000
 """A history of up to so many rows is kept whole."""
 LATEST = 5000
 """Of a longer one: the model's sample, so many of the latest readings, and a row of up to so many levels."""
+OVERLAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,7 @@ class Fitted:
         model = _renamed(self.model, batch.renamed)
         rows = self._beside(batch.table, model)
         changes = find_changes(batch, rows, len(batch.table) / self.count)
+        rows = _in_one_series(rows, batch.missing)
         with progress.stage(0, 0.7, "Judging the rows"):
             analysis = self._analysis(batch.table, settings, model, _undone(rows, changes))
         if any(change.kind == SHIFT for change in changes):
@@ -181,6 +183,21 @@ def _renamed(model: Model, names: dict[str, str]) -> Model:
 def _flagged(analysis: Analysis) -> int:
     """Under the calibrated cutoff, whichever is chosen."""
     return int(np.count_nonzero(analysis.space.verdict.check[: len(analysis.table)] != NONE))
+
+
+def _in_one_series(rows: Rows, missing: list[str]) -> Rows:
+    """Takes the time from rows that would zigzag through a series, so that they are in none."""
+    if not (rows.timing and rows.has_series) or rows.time is None:
+        return rows
+    is_new = np.arange(len(rows)) < rows.new
+    if set(rows.key_names) & set(missing):
+        return replace(rows, time=np.where(is_new, np.nan, rows.time))
+    slots = pd.MultiIndex.from_arrays([rows.time, *rows.levels[:, rows.timing.key or ()].T])
+    superseded = ~is_new & slots.isin(slots[is_new])
+    # A file that goes over the history's readings again takes their place. A few are a clash.
+    if superseded.sum() < max(OVERLAP * rows.new, 3):
+        superseded &= np.isin(rows.records, rows.records[is_new])
+    return replace(rows, time=np.where(superseded, np.nan, rows.time))
 
 
 def _undone(rows: Rows, changes: list[Change]) -> Rows:

@@ -87,10 +87,31 @@ def test_a_misspelling_is_a_finding_of_its_row_and_an_extra_column_a_note(baseli
     assert any("no such column: Copper" in note for note in analysis.notes)
 
 
-def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change():
-    log = sensors()
-    late = log["Time"] >= "2025-05-26"
-    baseline, batch = Baseline().fit(log[~late]), log[late].reset_index(drop=True)
+@pytest.fixture(scope="module")
+def log():
+    """A baseline of a log, and the days that follow."""
+    table = sensors()
+    late = table["Time"] >= "2025-05-26"
+    return Baseline().fit(table[~late]), table[late].reset_index(drop=True)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "change"),
+    [
+        (lambda t: sensors().query("Time >= '2025-05-23'"), ("rows sent again", "")),
+        (lambda t: t.drop(columns="Station"), ("missing column", "Station")),
+        (lambda t: t.assign(Station=t.Station + " II"), ("new category", "Station")),
+        (lambda t: t.assign(Time="soon"), ("more blanks", "Time")),
+    ],
+)
+def test_a_change_that_upsets_the_series_flags_no_reading(log, spoil, change):
+    analysis = log[0].judge(spoil(log[1]))
+    assert changes(analysis) == [change]
+    assert analysis.is_outlier.mean() < 0.025
+
+
+def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change(log):
+    baseline, batch = log[0], log[1].copy()
     assert baseline.judge(batch).findings == []
     batch.loc[0, "Pressure (hPa)"] += 4
     alone = baseline.judge(batch.head(1)).explain(0)
