@@ -52,12 +52,8 @@ class Rule:
         at_limit = np.count_nonzero((room >= 0) & (room < near))
         further = np.count_nonzero((room >= near) & (room < 2 * near))
         just_out = np.count_nonzero((room < 0) & (room > -2 * near))
-        return bool(
-            at_limit
-            >= max(
-                further - 2 * np.sqrt(2 * further), further / 2, SHARP * max(just_out, 1.5), 0.04 * len(room)
-            )
-        )
+        thins_out = at_limit < max(further - 2 * np.sqrt(2 * further), further / 2, 0.04 * len(room))
+        return bool(not thins_out and at_limit >= SHARP * max(int(just_out), 1.5))
 
 
 def _is_round(value: float) -> bool:

@@ -41,6 +41,8 @@ class Column:
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         z, curve = rows.z[at, column], rows.quantities[column].curve
+        if dial := rows.quantities[column].dial:  # Any place on it will do.
+            return Guess(z.clip(*curve.forward(np.array([0, dial]))), np.ones(len(z)))
         if not np.isnan(curve.heap):
             # Anything from the heap to the middle of the other values is just what the column holds.
             heap = float(curve.forward(np.array(curve.heap)))

@@ -15,6 +15,8 @@ from mdv_dash.backend.prepare.spread import evenly, quantiles
 MOST_TERMS = 10
 ROUNDS = 4
 ROWS = 3000
+DOUBTED = 0.3
+"""There is no guess where the blank terms weigh more than this."""
 CHANCE = 1.5
 """A term must gain so many times what the luckiest useless one would."""
 
@@ -125,7 +127,7 @@ class Line:
             total += weight * values
             far = np.flatnonzero(np.abs(values) > term.reach)
             beyond[far] += abs(weight) * (np.abs(values[far]) - term.reach) / 2
-        total[beyond > 100] = np.nan
+        total[(doubt > DOUBTED) | (beyond > 100)] = np.nan
         doubt += beyond
         own, target = rows.quantities[self.target.column].curve, self.target.curve
         if own == target:

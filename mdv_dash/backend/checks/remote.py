@@ -8,8 +8,10 @@ import numpy as np
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
+from mdv_dash.backend.checks.cell import PATTERN
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason
 from mdv_dash.backend.checks.extreme import vouched
+from mdv_dash.backend.checks.tail import stand_apart
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly, valley
 from mdv_dash.backend.settings import Settings
@@ -111,6 +113,8 @@ class Remote(Check):
         if apart.any():  # Rows that have close company there are a group, or a population.
             flagged |= apart[at] & (self.distances(rows, at, 3) > 0.45 * self.distances(rows, at))
         flagged &= unexplained(rows, at, offsets, earlier)
+        if np.count_nonzero(flagged) > max(PATTERN[-1], LARGEST * len(self.references)):
+            flagged &= stand_apart(ranking)[at] & ~apart[at]  # So many rows are not alone.
         evidence.add(at[flagged], ranking[at[flagged]], 0)
         return evidence._replace(ranking=ranking)
 
@@ -151,9 +155,10 @@ def offsets_from(rows: Rows, at: Ints, others: Ints, count: int = 11) -> Floats:
 
 
 def unexplained(rows: Rows, at: Ints, offsets: Floats, earlier: Mapping[Check, Evidence]) -> Bools:
-    """Whether most of each offset lies in cells that are neither blank nor ordinary in their context."""
+    """Whether most of each offset lies in cells that are not blank, on a dial or usual in their context."""
     excused = vouched(rows, earlier)
     excused = rows.blank[at] if excused is None else rows.blank[at] | excused[at, : rows.width]
+    excused = excused | [bool(quantity.dial) for quantity in rows.quantities[: rows.width]]
     return (offsets**2 * excused).sum(axis=1) <= (offsets**2).sum(axis=1) / 2
 
 

@@ -46,7 +46,7 @@ def shared_labels(table: Table, rows: Ints, besides: list[str] | None = None) ->
         for name in table.named(role)
         if name not in (besides or ())
     ][:50]
-    found = {}
+    found: dict[float, str] = {}
     for name in names if len(rows) > 2 else []:
         levels = table.levels(name)
         counts = np.bincount(levels.codes[rows].astype(np.intp) + 1)[1:]

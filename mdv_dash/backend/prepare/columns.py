@@ -10,13 +10,14 @@ from mdv_dash.backend.prepare.spread import quantiles
 from mdv_dash.backend.wording import number_near
 
 
-def is_dial(ordered: Floats) -> bool:
-    """Whether the values go round and start again: compass degrees, or clock times written as 2359."""
+def dial_of(ordered: Floats) -> float:
+    """Where values go round and start again: 360 for compass degrees, 2400 for times such as 2359; else 0."""
     least, low, high, most = quantiles(ordered, [0.005, 0.05, 0.95, 0.995])
     if 0 <= least <= low < 60 and 300 < high <= most <= 360 and most >= 350:
-        return True
+        return 360
     minutes = np.unique(ordered % 100)
-    return bool(least >= 0 and 1200 < high <= most <= 2400 and 12 <= len(minutes) <= 60 and minutes[-1] < 60)
+    sixty = 12 <= len(minutes) <= 60 and minutes[-1] < 60
+    return 2400 if sixty and least >= 0 and 1200 < high <= most <= 2400 else 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Quantity:
     """The range that a person declared."""
     axis: str = ""
     """For a coordinate, its role."""
+    dial: float = 0
+    """For values that go round, a full turn."""
 
     def possible(self, values: Floats) -> Floats:
         """Within the range that occurs, and whole if all values are: what a sentence may quote."""

@@ -13,7 +13,7 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.neighbors import canonical_order
 from mdv_dash.backend.prepare.codes import codes_of
-from mdv_dash.backend.prepare.columns import Category, Quantity, Timing, is_dial
+from mdv_dash.backend.prepare.columns import Category, Quantity, Timing, dial_of
 from mdv_dash.backend.prepare.curve import Curve
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.series import find_key
@@ -195,7 +195,7 @@ def _quantities(table: Table, settings: Settings, names: list[str], sample: Ints
     for name, values in columns.items():
         own = codes[name] if repeated & set(codes[name]) else []
         values, column = values[~np.isin(values, own)] if own else values, table.columns[name]
-        dial = is_dial(values)
+        dial = dial_of(values)
         quantities.append(
             Quantity(
                 name,
@@ -209,6 +209,7 @@ def _quantities(table: Table, settings: Settings, names: list[str], sample: Ints
                 own,
                 settings.ranges.get(name, (None, None)),
                 column.role.value if column.role in AXES else "",
+                dial,
             )
         )
         progress.report(len(quantities) / len(columns))
