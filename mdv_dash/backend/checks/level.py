@@ -25,10 +25,12 @@ from mdv_dash.backend.wording import listed, quoted
 
 FEWEST = 8
 """The rows that a level needs before anything is expected of it."""
-CLEAR = 6
+CLEAR = 5
 """A row is flagged if its level gets so many times fewer votes than most rows of that level get."""
 UNHEARD = 0.01
 """A share of votes too small to tell from none."""
+MOST = 0.6
+"""And if another level gets this share."""
 MOST_CATEGORIES = 40
 
 
@@ -79,7 +81,7 @@ class Votes:
         own, _, most = self.count(rows, category, at)
         # Rows outside the sample have more chances.
         usual = usual * min(len(rows.sample) / (len(rows) - rows.new), 1) ** 0.5
-        return rows.cutoff + np.log(usual * (most > 0.3) / (own + UNHEARD) + 1e-9)
+        return rows.cutoff + np.log(usual * (most > MOST) / (own + UNHEARD) + 1e-9)
 
 
 def _features(rows: Rows, category: int, at: At) -> Floats:
@@ -113,14 +115,10 @@ def _count(
     return mine, winner, most
 
 
-def _reason(
-    rows: Rows, row: int, category: int, names: list[str], own: float, winner: int, share: float
-) -> Reason:
+def _reason(rows: Rows, row: int, category: int, names: list[str], winner: int, share: float) -> Reason:
     name, usual = rows.categories[category].name, rows.categories[category].levels[winner]
     level, given = quoted(rows.level(row, category)), listed([rows.say_cell(row, other) for other in names])
-    have = f"{'hardly ever' if own < 0.05 else 'seldom'} have that"
-    if share > 0.5:
-        have = f"{'nearly always' if share > 0.9 else 'mostly'} have {quoted(usual)}"
+    have = f"{'nearly always' if share > 0.9 else 'mostly'} have {quoted(usual)}"
     text = f"{name} is {level}; rows like it, with {given}, {have}."
     cause, correction = f"{name} at odds with the other columns", {name: usual} if share > 0.9 else {}
     return Reason(text, f"{name} does not fit", [name, *names], cause, correction=correction)
@@ -166,7 +164,7 @@ class Level(Check):
             for row, *votes in zip(
                 own.tolist(), *self.votes[category].count(rows, category, own), strict=True
             ):
-                found[row] = _reason(rows, row, category, names, *votes)
+                found[row] = _reason(rows, row, category, names, *votes[1:])
         return [found[row] for row in at.tolist()]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:

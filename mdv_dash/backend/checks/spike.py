@@ -60,11 +60,11 @@ class Neighbours:
 
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         centre, gap, aside, features = self._look(rows, column, at)
-        # Where the neighbours disagree, as at a step, any value between them will do.
-        spread = np.hypot(self.allowance.spread(features, rows.seats[at]), gap / 2) * (1 + aside / 4)
-        trend = gap * (aside + 0.5) * (aside > 0)  # At an end, it may simply go on.
-        centre = centre + np.nan_to_num(rows.z[at, column] - centre).clip(-trend, trend)
-        return Guess(centre, np.hypot(spread, grain(rows, column, at)))
+        spread = np.hypot(self.allowance.spread(features, rows.seats[at]), grain(rows, column, at))
+        spread *= 1 + aside / 4
+        # Any value between the neighbours will do, as at a step. At an end, the trend may go on.
+        free = np.maximum(gap * (aside + 0.5) - spread * (aside == 0), 0)
+        return Guess(centre + np.nan_to_num(rows.z[at, column] - centre).clip(-free, free), spread)
 
     def _look(self, rows: Rows, column: int, at: At) -> tuple[Floats, Floats, Floats, Floats]:
         order, ids = _stretches(rows.readings(column), len(rows), at, 4 * self.season + NEARBY + 4)

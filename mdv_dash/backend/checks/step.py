@@ -17,6 +17,7 @@ from mdv_dash.backend.checks.check import (
     quantity_coordinate,
     time_coordinate,
 )
+from mdv_dash.backend.checks.spike import Spike
 from mdv_dash.backend.checks.stuck import Stuck
 from mdv_dash.backend.checks.tail import Tail, among
 from mdv_dash.backend.prepare.rows import Rows
@@ -72,9 +73,9 @@ class Step(Check):
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = Evidence.none(rows)
         for column, (at, strength, before) in each_column(self._steps, rows).items():
-            # The way back from a stuck reading is no step of its own.
+            # The way back from a spike or a stuck reading is no step of its own.
             for check, found in earlier.items():
-                if isinstance(check, Stuck):
+                if isinstance(check, Spike | Stuck):
                     strength[(found.strength[before] > rows.cutoff) & (found.subject[before] == column)] = 0
             evidence.add(at, strength, column)
         return evidence
