@@ -124,3 +124,9 @@ def test_the_record_names_the_series_or_else_the_finest_categories():
     assert analyze(made.stations()).explain(4).record == "Bridge, 2 January 2022"
     table = made.customers().assign(Paid=["yes please", "no thanks"] * 200)
     assert analyze(table[["Paid", "Country", "City"]]).explain(0).record == "Lyon, France"
+
+
+def test_a_long_stuck_run_does_not_hide_among_its_own_readings():
+    analysis = analyze(put(made.hourly(n=3000), range(1000, 1400), Level=24.7))
+    why = analysis.explain(1200)
+    assert why.kind == "stuck reading" and why.scales.higher_than == 1

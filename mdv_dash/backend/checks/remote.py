@@ -9,8 +9,8 @@ import numpy as np
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.cell import PATTERN
-from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason
-from mdv_dash.backend.checks.extreme import vouched
+from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason, quantity_coordinate
+from mdv_dash.backend.checks.extreme import companion, vouched
 from mdv_dash.backend.checks.tail import stand_apart
 from mdv_dash.backend.prepare.rows import At, Rows
 from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly, valley
@@ -129,11 +129,18 @@ class Remote(Check):
         ]
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
-        names = [quantity.name for quantity in rows.quantities[: rows.width]]
-        return Picture(
-            "all columns, allowing for how they move together",
-            dict(zip(names, self.white(rows, at).T, strict=True)),
-        )
+        """In the columns that the sentence names. In all of them, many ordinary rows have as much room."""
+        (offset,) = self._offsets(rows, np.array([row]))
+        sizes = np.where(rows.blank[row], -1, np.abs(offset))
+        return in_columns(rows, np.argsort(-sizes, kind="stable")[:3], at)
+
+
+def in_columns(rows: Rows, columns: Ints, at: Ints) -> Picture:
+    """The view of a few columns, the first two of which are the map's."""
+    y, *others = (quantity_coordinate(rows, column, at) for column in columns)
+    names = [side.title for side in (y, *others)]
+    points = dict(zip(names, rows.points[at][:, columns].T, strict=True))
+    return Picture(listed(names), points, others[0] if others else companion(rows, 0, at), y)
 
 
 def _out(rows: Rows, offsets: Floats) -> Bools:

@@ -8,9 +8,8 @@ import numpy as np
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Ints
-from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, contrast, quantity_coordinate
-from mdv_dash.backend.checks.extreme import companion
-from mdv_dash.backend.checks.remote import LARGEST, lone_reason, offsets_from, unexplained
+from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, contrast
+from mdv_dash.backend.checks.remote import LARGEST, in_columns, lone_reason, offsets_from, unexplained
 from mdv_dash.backend.mdv.fit import MDVFit
 from mdv_dash.backend.prepare.gaps import Island, gap_between, island
 from mdv_dash.backend.prepare.rows import Rows
@@ -111,10 +110,7 @@ class Room(Check):
             near = island(points[:, shown], rows.points[row, shown], len(at) // 4, rows.steps[shown])
             is_apart = near.clearness > 1 and row in at[near.rows]
             if is_apart or np.sum(offset[shown] ** 2) > 0.8 * np.sum(offset**2):
-                y, *others = (quantity_coordinate(rows, column, at) for column in shown)
-                names = [side.title for side in (y, *others)]
-                coordinates = dict(zip(names, points[:, shown].T, strict=True))
-                return Picture(listed(names), coordinates, others[0] if others else companion(rows, 0, at), y)
+                return in_columns(rows, shown, at)
         return Picture("all columns", dict(zip(rows.feature_names, points.T, strict=False)))
 
 

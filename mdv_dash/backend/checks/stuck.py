@@ -87,7 +87,10 @@ class Stuck(Check):
         return found
 
     def peers(self, rows: Rows, row: int, subject: int) -> Ints | None:
-        return rows.stretch(row, subject, 400)
+        """However long the run, most of them lie outside it."""
+        _, starts, lengths = _runs(rows, subject)
+        run = np.searchsorted(starts, rows.turns(subject)[row], side="right") - 1
+        return rows.stretch(row, subject, max(400, 4 * int(lengths[run])))
 
     def picture(self, rows: Rows, row: int, subject: int, at: Ints) -> Picture:
         order, _, lengths = _runs(rows, subject)

@@ -57,7 +57,9 @@ def read_scales(space: Space, view: View, row: int, group_size: int) -> ScaleRea
     else:
         caption = f"V stays under the line: {_why_under(view, ordinary[place], score, group_size)}."
     if shows_jump:
-        caption = f"V jumps at k = {jump:,}, on reaching beyond its group of {group_size:,}. {caption}"
+        caption = (
+            f"V jumps at k = {jump:,}, on reaching beyond its group's {group_size:,} rows here. {caption}"
+        )
     elif group_size > 1:
         caption += f" Its group's jump, at k = {jump:,}, lies outside the plot."
     share_lower = float(np.mean(others < score))
@@ -77,8 +79,8 @@ def _why_under(view: View, is_ordinary: bool, score: float, group_size: int) -> 
         return "this row has as much company as its neighbours"
     if view.alike is None:
         return "its reason does not show in all columns taken together"
-    if group_size > 1 or view.alike.mean() > 1 - STAY_UNDER:
-        return "the rows flagged with it keep it company, and raise μ"
+    if group_size > 1:
+        return "so large a group raises its own μ"
     return "some ordinary rows have as much room. The map shows the reason"
 
 

@@ -20,6 +20,8 @@ MEASURED = 800
 DRAWN = 2000
 """The rows on the map, besides up to `FLAGGED` flagged ones."""
 FLAGGED = 500
+COMPANY = 0.05
+"""The rows with the same reason that MDV sees, at most, as a share of the others."""
 ALL_COLUMNS = "all columns"
 
 
@@ -61,14 +63,9 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     flagged[: len(judged.table)] = judged.is_outlier
     peers = found[0].peers(rows, row, found[1]) if found else None
     among = np.r_[rows.sample, np.arange(rows.new)] if peers is None else peers
-    members = judged.members(row)
-    # A group counts in full, so that its jump is at twice its size, unless that would fill the view.
-    own = members if len(among) <= MEASURED else evenly(members, MEASURED // 16)
-    fair = np.union1d(
-        evenly(among if len(among) <= MEASURED else among[~np.isin(among, members)], MEASURED), own
-    )
     marked = np.flatnonzero(flagged) if peers is None else peers[flagged[peers]]
     same = _flagged_alike(judged, row, marked) if found else marked[:0]
+    fair = _fair_sample(among, same, judged.members(row))
     shown = [fair, evenly(among, DRAWN), evenly(marked, FLAGGED), evenly(same, FLAGGED), [row]]
     at = np.unique(np.concatenate(shown))
     is_sample = len(at) < (len(rows) if peers is None else len(peers))
@@ -84,6 +81,19 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     sides = [side.values for side in (picture.x, picture.y) if side]
     key = f"view {digest(at, measured, alike, total, *sides)}"
     return View(key, at, picture, measured, sampled, ~flagged[at], alike if found else None, is_sample)
+
+
+def _fair_sample(among: Ints, alike: Ints, members: Ints) -> Ints:
+    """Many rows with one reason would raise each other's μ and hide there, so only a few are measured.
+
+    A group counts in full where all rows do, so that its jump is at twice its size.
+    """
+    is_whole, is_alike = len(among) <= MEASURED, np.isin(among, np.union1d(alike, members))
+    others = evenly(among[~is_alike], MEASURED)
+    most = max(int(COMPANY * len(others)), 1)
+    if len(members):
+        return np.union1d(others, members if is_whole else evenly(members, most))
+    return np.union1d(others, evenly(among[is_alike], most))
 
 
 def digest(*arrays: NDArray[Any]) -> str:
