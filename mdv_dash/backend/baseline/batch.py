@@ -20,6 +20,7 @@ from mdv_dash.backend.wording import listed
 
 CHANGE = "change in the batch"
 """The `Finding.sort` of a change."""
+UNDONE = {SHIFT: "without its shift", UNITS: "in its former units"}
 
 
 class BatchAnalysis(Analysis):
@@ -28,7 +29,6 @@ class BatchAnalysis(Analysis):
     def __init__(self, rows: Analysis, batch: Batch, changes: list[Change], of_history: list[str]) -> None:
         vars(self).update(vars(rows))
         self._rows, self._batch, self.changes, self._of_history = rows, batch, changes, of_history
-        self._undone = {change.column: change for change in changes if change.undone}
 
     @property
     def notes(self) -> list[str]:
@@ -42,7 +42,9 @@ class BatchAnalysis(Analysis):
             rows = change.rows[np.argsort(scores[change.rows], kind="stable")]
             columns = [change.column] if change.column else []
             found.append(Finding(rows, change.text, change.brief, CHANGE, change.kind, columns))
-        return found + self._rows.findings
+        return found + [
+            replace(own, text=own.text + self._caveat(own.columns)) for own in self._rows.findings
+        ]
 
     @cached_property
     def finding_of(self) -> Ints:
@@ -74,13 +76,18 @@ class BatchAnalysis(Analysis):
             shared = [change.brief for change in self.changes if row in change.rows]
             lead = f"Judged apart from the batch's change ({listed(shared)}). " if shared else ""
             return replace(reason, text=lead + reason.text)
-        sentences, correction = [reason.text], dict(reason.correction)
-        for change in filter(None, map(self._undone.get, reason.columns)):
-            how = "without its shift" if change.kind == SHIFT else "in its former units"
-            sentences.append(f"{change.column} is given here {how}.")
+        correction = dict(reason.correction)
+        for change in self.changes:
             if change.undone and isinstance(value := correction.get(change.column), float):
                 correction[change.column] = change.undone.redo(value)
-        return replace(reason, text=" ".join(sentences), correction=correction)
+        return replace(reason, text=reason.text + self._caveat(reason.columns), correction=correction)
+
+    def _caveat(self, columns: list[str]) -> str:
+        return "".join(
+            f" {change.column} is given here {UNDONE[change.kind]}."
+            for change in self.changes
+            if change.undone and change.column in columns
+        )
 
     @property
     def sent_again(self) -> Ints:

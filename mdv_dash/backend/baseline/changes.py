@@ -127,12 +127,11 @@ def _of_level(
     for scale, units in _conversions(then, now):
         undone = scale.undo(now)
         fits = not differ(then, undone) and gap(then, undone) < gap(then, now) / 2
-        if units:  # A season can do as much as one of these.
-            converted = fits and not (timed and is_usual(now))
-        else:  # A trend keeps the undone values from matching the history, but it does not jump tenfold.
-            jumped = is_usual(undone) and not is_usual(now) and _spread_follows(then, now, scale.factor)
-            converted = fits or jumped
-        if converted:
+        # A trend keeps the undone values from matching the history, but it does not jump so.
+        jumped = is_usual(undone) and not is_usual(now) and _spread_follows(then, now, scale.factor)
+        # A season can do as much as a small factor.
+        seasonal = bool(units) and timed and is_usual(now)
+        if jumped or (fits and not seasonal):
             size = f"× {number(scale.factor)}" if scale.factor > 1 else f"÷ {number(1 / scale.factor)}"
             text = f"{name} seems to be in other units ({units or size}): {middles}."
             text += " The rows are judged with that undone."
@@ -143,7 +142,8 @@ def _of_level(
     if moved >= SMALLEST_SHIFT and not (is_usual(now) and wanders(in_spreads)):
         # In a series the batch goes on from the last stretch, and not from the middle.
         last = float(np.median(then[-max(int(share * len(then)), 30) :])) if timed else old
-        scale = Scale(new / last) if curve.side and last * new > 0 else Scale(1, new - last)
+        in_proportion = last * new > 0 and (curve.side or _spread_follows(then, now, new / last, 1.25))
+        scale = Scale(new / last) if in_proportion else Scale(1, new - last)
         way = "higher" if new > old else "lower"
         text = f"{name} is {way} throughout: {middles}. The rows are judged with that shift taken out."
         yield Change(SHIFT, name, at, text, f"{name} is {way}", then, now, scale)

@@ -20,12 +20,14 @@ from mdv_dash.backend.baseline.reading import Batch, read_batch, without_fixed
 from mdv_dash.backend.blocks import one_blas_thread
 from mdv_dash.backend.checks.check import Check
 from mdv_dash.backend.checks.clash import Clash
+from mdv_dash.backend.checks.code import Code
 from mdv_dash.backend.checks.level import Level
 from mdv_dash.backend.checks.relation import Relation
 from mdv_dash.backend.checks.remote import Remote
 from mdv_dash.backend.checks.spelling import Spelling
 from mdv_dash.backend.mdv.fit import PAPER_CUTOFF
 from mdv_dash.backend.model import Model
+from mdv_dash.backend.prepare.codes import codes_of
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.space import Space
@@ -101,7 +103,7 @@ class Fitted:
 
     def _judge(self, batch: Batch, settings: Settings) -> BatchAnalysis:
         model = _renamed(self.model, batch.renamed)
-        rows = self._beside(batch.table, model)
+        model, rows = _with_new_codes(model, self._beside(batch.table, model), settings)
         changes = find_changes(batch, rows, len(batch.table) / self.count)
         rows = _in_one_series(rows, batch.missing)
         with progress.stage(0, 0.7, "Judging the rows"):
@@ -183,6 +185,19 @@ def _renamed(model: Model, names: dict[str, str]) -> Model:
 def _flagged(analysis: Analysis) -> int:
     """Under the calibrated cutoff, whichever is chosen."""
     return int(np.count_nonzero(analysis.space.verdict.check[: len(analysis.table)] != NONE))
+
+
+def _with_new_codes(model: Model, rows: Rows, settings: Settings) -> tuple[Model, Rows]:
+    """A batch may bring a code for a blank, such as -999, that its history never had."""
+    quantities = []
+    for quantity, values in zip(rows.quantities, rows.values.T, strict=True):
+        new, old = values[: rows.new], values[rows.new :]
+        codes = codes_of(np.sort(values[~np.isnan(values)]))
+        repeated = [code for code in codes if np.count_nonzero(new == code) > 1 and code not in old]
+        quantities.append(replace(quantity, codes=[*quantity.codes, *repeated]))
+    rows = replace(rows, quantities=quantities)
+    checks = [Code.fit(rows, settings), *(check for check in model.checks if not isinstance(check, Code))]
+    return replace(model, checks=[check for check in checks if check]), rows
 
 
 def _in_one_series(rows: Rows, missing: list[str]) -> Rows:

@@ -9,7 +9,7 @@ from mdv_dash.examples.tables import sensors
 from tests import planted
 from tests.backend.checks.test_every_check import CASES
 
-ODD = 5
+ODD, WARMTH = 5, "Temperature (°C)"
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +75,16 @@ def test_reasons_say_what_was_undone_and_correct_in_the_files_own_units(baseline
     analysis = baseline.judge(batch.assign(Lead=batch["Lead"] * 1000))
     slip, ordinary = analysis.explain(9), analysis.explain(0)
     assert ("former units" in slip.text, slip.correction) == (True, {"Lead": 10_500})
+    assert "former units" in analysis.findings[analysis.finding_of[9]].text
     assert "Lead × 1,000" in ordinary.text
     assert [reason.text for reason in analysis.reasons([9, 0])] == [slip.text, ordinary.text]
+
+
+def test_a_code_that_the_history_never_had_is_one_finding(baseline, batch):
+    batch.loc[10:39, "Iron"] = -999
+    analysis = baseline.judge(batch)
+    found = sorted((len(finding.rows), finding.kind) for finding in analysis.findings)
+    assert found == [(1, "extreme value"), (30, "missing-value code")]
 
 
 def test_a_misspelling_is_a_finding_of_its_row_and_an_extra_column_a_note(baseline, batch):
@@ -101,6 +109,8 @@ def log():
         (lambda t: sensors().query("Time >= '2025-05-23'"), ("rows sent again", "")),
         (lambda t: t.drop(columns="Station"), ("missing column", "Station")),
         (lambda t: t.assign(Station=t.Station + " II"), ("new category", "Station")),
+        (lambda t: t.assign(**{WARMTH: t[WARMTH] * 1.8 + 32}), ("other units", WARMTH)),
+        (lambda t: t.assign(**{WARMTH: t[WARMTH] * 4}), ("shifted level", WARMTH)),
         (lambda t: t.assign(Time="soon"), ("more blanks", "Time")),
     ],
 )

@@ -30,6 +30,12 @@ def about(path, **changes):
         return np.frombuffer(json.dumps(json.loads(stored["about"].tobytes()) | changes).encode(), np.uint8)
 
 
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[content.index(b"values_0") + 200] ^= 1
+    path.write_bytes(content)
+
+
 def with_limits():
     table = planted.accepted()
     return table.assign(Lead=table["Lead"].astype(str).mask(table["Lead"] < 8.5, "<8.5"))
@@ -62,7 +68,7 @@ def test_it_holds_no_ids_and_of_a_long_history_only_some_rows(tmp_path, monkeypa
     ("spoil", "cause"),
     [
         (lambda path: path.write_bytes(path.read_bytes()[:2000]), "damaged or cut short"),
-        (lambda path: path.write_bytes(path.read_bytes().replace(b"\x01\x01", b"\x01\x03")), "damaged"),
+        (flip_a_bit, "damaged"),
         (lambda path: rewrite(path, sample=np.array([print])), "damaged"),
         (lambda path: path.write_text("Zinc,Iron\n1,2\n"), "not a baseline"),
         (lambda path: pd.DataFrame({"a": [1]}).to_excel(path, engine="openpyxl"), "workbook"),
