@@ -71,7 +71,7 @@ _ALL = (
         Settings(),
         (
             Sight("A spike", 231),
-            Sight("A stuck sensor", 980),
+            Sight("A stuck sensor", 990),
             Sight("A step", 1764),
             Sight("A code for missing", 500),
         ),

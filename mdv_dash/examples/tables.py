@@ -152,7 +152,7 @@ def sensors() -> pd.DataFrame:
     harbour, airfield, summit = stations
     harbour.loc[231, "Temperature (°C)"] -= 8  # An afternoon as cold as a night.
     harbour.loc[[500, 501, 502], "Ozone (ppb)"] = -999
-    airfield.loc[300:317, "Humidity (%)"] = airfield.loc[300, "Humidity (%)"]
+    airfield.loc[309:326, "Humidity (%)"] = airfield.loc[309, "Humidity (%)"]
     summit.loc[420:, "Pressure (hPa)"] += 6
     return pd.concat(stations, ignore_index=True).round(1)
 

@@ -129,17 +129,16 @@ def _of_level(
         fits = not differ(then, undone) and gap(then, undone) < gap(then, now) / 2
         # A trend keeps the undone values from matching the history, but it does not jump so.
         jumped = is_usual(undone) and not is_usual(now) and _spread_follows(then, now, scale.factor)
-        # A season can do as much as a small factor.
-        seasonal = bool(units) and timed and is_usual(now)
-        if jumped or (fits and not seasonal):
+        # A season, or other rows in a wide column, can do as much as a small factor.
+        doubtful = bool(units) and ((timed and is_usual(now)) or gap(then, now) < 0.5)
+        if (jumped or fits) and not doubtful:
             size = f"× {number(scale.factor)}" if scale.factor > 1 else f"÷ {number(1 / scale.factor)}"
             text = f"{name} seems to be in other units ({units or size}): {middles}."
             text += " The rows are judged with that undone."
             brief = f"{name} in {units}" if units else f"{name} {size}"
             yield Change(UNITS, name, at, text, brief, then, now, scale)
             return
-    moved = np.ptp(curve.forward(np.array([old, new])))
-    if moved >= SMALLEST_SHIFT and not (is_usual(now) and wanders(in_spreads)):
+    if _has_shifted(in_spreads, curve.forward(now), is_usual(now)):
         # In a series the batch goes on from the last stretch, and not from the middle.
         last = float(np.median(then[-max(int(share * len(then)), 30) :])) if timed else old
         in_proportion = last * new > 0 and (curve.side or _spread_follows(then, now, new / last, 1.25))
@@ -147,6 +146,16 @@ def _of_level(
         way = "higher" if new > old else "lower"
         text = f"{name} is {way} throughout: {middles}. The rows are judged with that shift taken out."
         yield Change(SHIFT, name, at, text, f"{name} is {way}", then, now, scale)
+
+
+def _has_shifted(then: Floats, now: Floats, is_usual: bool) -> bool:
+    """Both are in spreads. `is_usual` says that stretches of the history lie about as far out."""
+    low, middle, high = np.quantile(now, [0.1, 0.5, 0.9]) - np.quantile(then, [0.1, 0.5, 0.9])
+    if abs(middle) < SMALLEST_SHIFT:
+        return False
+    # Many odd rows move the middle too, but leave one end where it was.
+    throughout = min(low / middle, high / middle) > 0.5
+    return bool(not is_usual or (throughout and not wanders(then)))
 
 
 def _conversions(then: Floats, now: Floats) -> Iterator[tuple[Scale, str]]:

@@ -109,11 +109,11 @@ class Fitted:
         with progress.stage(0, 0.7, "Judging the rows"):
             analysis = self._analysis(batch.table, settings, model, _undone(rows, changes))
         if any(change.kind == SHIFT for change in changes):
-            # Related columns may shift together, and taking one shift out would break their relation.
+            # Taking a shift out must clearly help: related columns may shift together, or only some rows.
             plain = [left_in(change) if change.kind == SHIFT else change for change in changes]
             with progress.stage(0.7, 1, "Judging the rows"):
                 other = self._analysis(batch.table, settings, model, _undone(rows, plain))
-            if _flagged(other) < _flagged(analysis) / 2:
+            if _flagged(other) <= 1.5 * _flagged(analysis):
                 analysis, changes = other, plain
         # A new level that is a slip of the hand has its finding among the rows.
         misspelt = analysis.rejudge(cutoff="calibrated").kinds == Spelling.kind

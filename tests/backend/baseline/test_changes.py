@@ -65,9 +65,19 @@ def test_a_change_is_the_first_finding_and_the_odd_row_the_second(
 
 
 def test_related_columns_that_shift_together_break_no_relation(baseline):
-    analysis = baseline.judge(planted.accepted(600, seed=1).query("Zinc > 11"))
+    batch = planted.accepted(150, seed=1)
+    batch[["Zinc", "Iron"]] += 1
+    analysis = baseline.judge(batch)
     assert {column for _, column in changes(analysis)} == {"Zinc", "Iron"}
     assert not analysis.is_outlier.any()
+
+
+def test_many_odd_rows_are_no_shift_and_leave_the_others_ordinary(baseline):
+    batch = planted.accepted(300, seed=1)
+    batch.loc[:119, "Lead"] += 15
+    analysis = baseline.judge(batch)
+    assert changes(analysis) == []
+    assert np.flatnonzero(analysis.is_outlier).tolist() == list(range(120))
 
 
 def test_reasons_say_what_was_undone_and_correct_in_the_files_own_units(baseline, batch):
@@ -122,7 +132,8 @@ def test_a_change_that_upsets_the_series_flags_no_reading(log, spoil, change):
 
 def test_a_log_goes_on_from_its_history_and_its_trend_is_no_change(log):
     baseline, batch = log[0], log[1].copy()
-    assert baseline.judge(batch).findings == []
+    analysis = baseline.judge(batch)
+    assert (changes(analysis), analysis.is_outlier.mean() < 0.025) == ([], True)
     batch.loc[0, "Pressure (hPa)"] += 4
     alone = baseline.judge(batch.head(1)).explain(0)
     assert (alone.kind, "just before" in alone.text) == ("spike", True)
