@@ -142,7 +142,9 @@ class CellCheck(Check):
         share, fewest, most = PATTERN
         for column, deviates in each_column(self.deviates, rows).items():
             far = np.abs(deviates) > self.threshold(rows)
-            if np.count_nonzero(far) > np.clip(share * len(rows), fewest, most):
+            # New rows cannot make a pattern that their history lacks.
+            settled = far[rows.new :].mean() >= far[: rows.new or None].mean() / 3
+            if settled and np.count_nonzero(far) > np.clip(share * len(rows), fewest, most):
                 far &= ~stand_apart(deviates)
                 deviates[far] = np.sign(deviates[far]) * (self.threshold(rows) - 0.01)
             cells[:, column] = deviates

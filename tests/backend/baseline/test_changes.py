@@ -7,6 +7,7 @@ import pytest
 from mdv_dash import Baseline
 from mdv_dash.examples.tables import sensors
 from tests import planted
+from tests.backend import made
 from tests.backend.checks.test_every_check import CASES
 
 ODD, WARMTH = 5, "Temperature (°C)"
@@ -78,6 +79,14 @@ def test_many_odd_rows_are_no_shift_and_leave_the_others_ordinary(baseline):
     analysis = baseline.judge(batch)
     assert changes(analysis) == []
     assert np.flatnonzero(analysis.is_outlier).tolist() == list(range(120))
+
+
+def test_far_values_do_not_hide_each_other_in_a_large_batch():
+    baseline, batch = Baseline().fit(made.normal(0, 2000)), made.normal(1, 1000)
+    batch["c0"] += 3 * (batch["c0"] - batch["c0"].mean())
+    far = np.abs(batch["c0"] - batch["c0"].mean()) > 7 * made.normal(0)["c0"].std()
+    assert far.sum() > 50
+    assert baseline.judge(batch).is_outlier[far].all()
 
 
 def test_reasons_say_what_was_undone_and_correct_in_the_files_own_units(baseline, batch):
