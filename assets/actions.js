@@ -96,7 +96,10 @@
     step: (by) => mdv.inTurn(() => mdv.step(+by), mdv.moving()),
     finding: (place) => mdv.openFinding(+place),
     within: (by) => mdv.inTurn(() => mdv.stepWithin(+by), mdv.moving()),
-    list: (name) => mdv.showList(name),
+    list(name) {
+      if (name === "findings" && byId("kind-filter").value === "finding") choose("kind-filter", "all");
+      mdv.showList(name);
+    },
     teach: (by) => mdv.inTurn(() => mdv.teach(Boolean(by))),
     correct: (how) => mdv.correct(how),
     mark: (mark) => mdv.mark(mark),

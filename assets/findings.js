@@ -26,7 +26,9 @@
   let lit = null;
   function light(finding) {
     const place = finding?.place ?? null;
-    if (place !== lit) mdv.put("finding", (lit = place));
+    if (place === lit) return;
+    mdv.put("finding", (lit = place));
+    if (byId("kind-filter").value === "finding") mdv.reloadTable(true);
   }
 
   function decision({ lines }, decided) {
@@ -109,7 +111,8 @@
   function built(finding, place) {
     const main = button("finding", place, { title: finding.text });
     main.append(make("b", { textContent: place + 1 }), make("span", { textContent: finding.text }));
-    const [state, position] = [make("span", { className: "state" }), make("span")];
+    const state = make("span", { className: "state" });
+    const position = button("filter", "finding", { title: "List the rows of this finding" });
     const steps = make(
       "span",
       { className: "steps", hidden: finding.rows.length < 2 },

@@ -45,6 +45,7 @@
 
   mdv.found = ({ ticket, row }) => {
     if (ticket !== move?.ticket) return;
+    if (row === null && move.search) return mdv.stay(`No listed row matches “${move.search}”.`);
     move.to = row ?? mdv.subject.row;
     ask(move.to, move.finding);
     if (move.to === mdv.subject.row) end(row !== null);

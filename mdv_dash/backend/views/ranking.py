@@ -97,7 +97,7 @@ class Ranking:
     sort: str = "rank"
     descending: bool = False
     kind: str = "all"
-    """A kind, "all", "unusual" by `score_by`, or "new": in the verdict, and not among `flagged_before`."""
+    """A kind, "all", "finding", "unusual" by `score_by`, or "new": flagged, and not in `flagged_before`."""
     mark: str = "all"
     """A mark, "all", "unmarked", "noted" or "corrected"."""
     search: str = ""
@@ -107,6 +107,8 @@ class Ranking:
     """The lines that have a corrected cell."""
     taught: tuple[tuple[int, ...], tuple[int, ...]] | None = None
     """Confirmed and dismissed lines. They come last, and order the other rows in place of the score."""
+    finding: int | None = None
+    """The place of the finding whose rows the kind "finding" lists."""
 
     def rows(self) -> Ints:
         rows = self._sorted()[:: -1 if self.descending else 1]
@@ -145,11 +147,11 @@ class Ranking:
         return next(map(int, later[wanted[later]]), None)
 
     def best_match(self) -> int | None:
-        """The listed row whose name is the search text, or else the first listed."""
-        rows = self.rows()
-        wanted = self.search.strip().lower()
-        exact = rows[_names(self.analysis.table).iloc[rows].isin([wanted, f"row {wanted}"])]
-        return next((int(found[0]) for found in (exact, rows) if len(found)), None)
+        """The listed row named by the search text, as "row 7" is by "7", or else the first listed."""
+        rows, wanted = self.rows(), self.search.strip().lower()
+        names = _names(self.analysis.table).iloc[rows]
+        matches = rows[names == wanted], rows[names.str.endswith(f" {wanted}")], rows
+        return next((int(found[0]) for found in matches if len(found)), None)
 
     def _sorted(self) -> Ints:
         analysis, by_score = self.analysis, order(self.analysis, self.score_by)
@@ -185,6 +187,9 @@ class Ranking:
                 return analysis.detect(self.score_by).is_outlier
             case "unusual":
                 return analysis.is_outlier
+            case "finding":
+                rows = () if self.finding is None else analysis.findings[self.finding].rows
+                return np.isin(np.arange(len(analysis.table)), rows)
             case "new":
                 return analysis.is_outlier & ~self._among(self.flagged_before)
         return np.asarray(analysis.kinds == self.kind)

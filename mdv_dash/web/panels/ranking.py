@@ -41,9 +41,8 @@ QUERY = [("ranked", "columnState"), *FILTERS]
 
 
 def layout(record: Record, analysis: Analysis) -> Component:
-    kinds = {"all": "All rows", "unusual": "Unusual rows"} | {
-        kind: kind.capitalize() for kind in analysis.kinds.categories
-    }
+    kinds = {"all": "All rows", "unusual": "Unusual rows", "finding": "This finding"}
+    kinds |= {kind: kind.capitalize() for kind in analysis.kinds.categories}
     if record.settings.exclude:
         kinds["new"] = "Newly unusual"
     marks = {"all": "Any mark", "unmarked": "Unmarked"} | {mark: mark.capitalize() for mark in MARKS}
@@ -170,4 +169,5 @@ def _ranking(
         set_aside.flagged_before(view) if kind == "new" else (),
         {line for line, _ in view.corrections},
         (tuple(taught[0]), tuple(taught[1])) if taught else None,
+        view.focus.finding,
     )

@@ -28,6 +28,7 @@ def test_filters_combine(analysis):
     assert set(Ranking(analysis, kind="unusual", mark="unmarked", marks=marks).rows()) == UNUSUAL - {EXTREME}
     assert Ranking(analysis, sort="mark", marks={lines[5]: ("confirmed", "")}).rows()[0] == 5
     assert set(Ranking(analysis, kind="new", flagged_before=lines[GROUP]).rows()) == {EXTREME, BROKEN}
+    assert set(Ranking(analysis, kind="finding", finding=analysis.finding_of[GROUP[0]]).rows()) == set(GROUP)
     north = set(planted.assays().query("Site == 'north'").index)
     assert set(Ranking(analysis, kind="small group", search=" NORTH").rows()) == north & set(GROUP)
 
@@ -35,6 +36,8 @@ def test_filters_combine(analysis):
 def test_search_prefers_the_exact_name():
     analysis = analyze(planted.assays().drop(columns="Sample"))
     assert Ranking(analysis, search="10").best_match() == 9
+    numbered = analyze(planted.assays().assign(Sample=np.arange(300)[::-1]))
+    assert Ranking(numbered, search="9").best_match() == 290
     assert Ranking(analysis, search="(").best_match() is None
 
 

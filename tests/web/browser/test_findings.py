@@ -28,6 +28,9 @@ def test_findings_are_decided_as_wholes_and_step_aside_but_not_under_the_pointer
 
     dash.open_finding(findings[wide].text)
     expect(dash["whole-group"]).to_have_attribute("aria-pressed", "true")
+    dash.press("1 of 3")
+    assert sorted(dash.listed("name")) == names(SLIPPED)
+    dash.open_finding(findings[wide].text)
     dash.press("Next row of this finding")
     second = names(findings[wide].rows)[1]
     assert dash.row_name == second

@@ -35,6 +35,17 @@ def test_keys_pressed_quickly_act_on_the_rows_they_were_meant_for(assays):
     assert assays.review() == {names[0]: entries[0], names[1]: entries[1], "S-0250": entries[1]}
     expect(assays["mark-filter"]).to_have_value("all")
 
+    # A mistyped id leads nowhere, so the key that was meant for its row marks no other.
+    held, before = [], assays.review()
+    assays.page.route(CALLBACKS, lambda route: held.append(route))
+    find(assays, "S-9250")
+    assays.keys("c")
+    for route in held:
+        route.continue_()
+    assays.page.unroute(CALLBACKS)
+    expect(assays["message"]).to_contain_text("No listed row matches “S-9250”")
+    assert assays.review() == before
+
 
 def test_a_group_is_marked_only_when_it_is_chosen_and_can_be_undone(assays):
     assays.open_finding("12 rows")
