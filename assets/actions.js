@@ -86,6 +86,11 @@
     });
   });
 
+  function showList(name) {
+    if (name === "findings" && byId("kind-filter").value === "finding") choose("kind-filter", "all");
+    mdv.showList(name);
+  }
+
   // An element with data-NAME does the action of that name when clicked.
   const actions = {
     row(row, { axes }) {
@@ -96,10 +101,7 @@
     step: (by) => mdv.inTurn(() => mdv.step(+by), mdv.moving()),
     finding: (place) => mdv.openFinding(+place),
     within: (by) => mdv.inTurn(() => mdv.stepWithin(+by), mdv.moving()),
-    list(name) {
-      if (name === "findings" && byId("kind-filter").value === "finding") choose("kind-filter", "all");
-      mdv.showList(name);
-    },
+    list: (name) => mdv.inTurn(() => showList(name)),
     teach: (by) => mdv.inTurn(() => mdv.teach(Boolean(by))),
     correct: (how) => mdv.correct(how),
     mark: (mark) => mdv.mark(mark),
@@ -107,7 +109,7 @@
     scope: (scope) => mdv.subject && mdv.reviewAnew(scope === "whole"),
     tab: (name) => mdv.put("tab", name),
     score: (key) => (choose("score-by", key), mdv.showList("rows")),
-    filter: (kind) => (choose("kind-filter", kind), mdv.showList("rows")),
+    filter: (kind) => mdv.inTurn(() => (choose("kind-filter", kind), mdv.showList("rows"))),
     settings: mdv.openSettings,
     close: () => (byId("settings").close(), mdv.put("refusal", null)),
     hide: (id) => mdv.set(id, { hidden: true }),

@@ -1,7 +1,7 @@
 // A request that does not get through is sent again until it does, and the page says that it is waiting.
 (() => {
-  const LOST = "No connection to the server. Marks and notes are kept in this browser until it is back.";
-  const NEW_TOKEN = "The server has a new access token. Marks and notes are kept in this browser until you enter it.";
+  const LOST = "No connection to the server. Marks, notes and corrections are kept in this browser until it is back.";
+  const NEW_TOKEN = "The server has a new access token. Marks, notes and corrections are kept in this browser until you enter it.";
   const LONGEST_PAUSE_MS = 2_000;
   const banner = document.getElementById("connection");
   const send = window.fetch.bind(window);

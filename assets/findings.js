@@ -124,6 +124,8 @@
   }
 
   mdv.showList = (name) => {
+    // Among the ranked rows one row is highlighted, so that is what a key should act on.
+    if (list === "findings" && name === "rows" && mdv.subject) mdv.reviewAnew(false);
     byId("ranking").dataset.showing = list = name;
     for (const tab of document.querySelectorAll("[data-list]")) tab.ariaSelected = tab.dataset.list === name;
   };

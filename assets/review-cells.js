@@ -13,7 +13,12 @@
   }
   const brief = (cells) => (cells.length > 1 ? `${cells.length} cells` : rounded(cells[0][1]));
   const change = (subject, [name, text]) => `${name}: ${said(new Map(subject.cells).get(name) ?? "")}${text === undefined ? "" : ` → ${said(text)}`}`;
-  const correctedIn = ({ lines }) => lines.filter((line) => mdv.ledger.cells(line).size).length;
+
+  // Corrections that are not saved yet count too, though only the server can say what they hold.
+  function correctedIn({ lines }) {
+    const decided = mdv.ledger.decided();
+    return lines.filter((line) => decided.get(line) === "corrected").length;
+  }
 
   function canAccept() {
     const target = mdv.target();
@@ -79,7 +84,8 @@
     const suggestion = subject.suggestion.map((cell) => change(subject, cell)).join("; ") || "none";
     mdv.write(byId("accept"), !canAccept() ? "" : target.whole ? "Accept all" : `Accept ${brief(subject.suggestion)}`);
     byId("accept").title = `${target.whole ? "Each row's suggested correction. Here, " : "Correct "}${suggestion} (A)`;
-    mdv.write(byId("corrected"), !corrected ? "Correct…" : target.whole ? `${corrected.toLocaleString("en")} corrected` : `Corrected: ${brief(made)}`);
+    const told = target.whole ? `${corrected.toLocaleString("en")} corrected` : made.length ? `Corrected: ${brief(made)}` : "Corrected";
+    mdv.write(byId("corrected"), corrected ? told : "Correct…");
     byId("corrected").classList.toggle("made", corrected > 0);
     if (form?.popup.open) showForm();
   };

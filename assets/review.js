@@ -43,8 +43,14 @@
   mdv.mark = (mark, target = mdv.subject && mdv.target()) => {
     if (!target) return;
     const [theirs, already] = [mdv.ledger.justMarked(target.lines), allHave(target, mark)];
-    if (already && theirs) mdv.showReview(`Someone else has ${mark} it`);
-    else mdv.review(target, "mark", already ? "" : mark);
+    if (already && theirs) return mdv.showReview(`Someone else has ${mark} it`);
+    // Rows that were judged one by one keep their marks, as long as others of the finding have none.
+    const marks = mdv.ledger.read(target.lines, "mark");
+    const spared = marks.includes("") ? marks.filter((own) => own && own !== mark).length : 0;
+    if (!spared) return mdv.review(target, "mark", already ? "" : mark);
+    const lines = target.lines.filter((_, at) => !marks[at]);
+    mdv.review({ ...target, lines, name: mdv.rowCount(lines.length) }, "mark", mark);
+    mdv.showReview(`${spared.toLocaleString("en")} left as marked`);
   };
 
   mdv.undo = () => {

@@ -47,8 +47,9 @@ def write_report(
     figures |= {f"change-{number}": draw_change(change) for number, change in enumerate(changes, 1)}
     entries = []
     for place, finding in enumerate(analysis.findings):
-        focus = replace(overview, row=int(own_rows(analysis, place)[0]), finding=place)
-        drawn = DIAGNOSTICS if place < FINDINGS_DRAWN and analysis.finding_of[focus.row] == place else ()
+        focus = replace(overview, row=int(own_rows(analysis, place)[0]), finding=place, axes="best")
+        is_drawn = place < FINDINGS_DRAWN and analysis.finding_of[focus.row] == place
+        drawn = ("map", *DIAGNOSTICS) if is_drawn else ()
         figures |= {f"{name}-{place + 1}": PLOTS[name].figure(focus) for name in drawn}
         entries.append(
             {

@@ -58,7 +58,7 @@ def test_from_upload_through_review_and_restart_to_export(visit, browser, assays
     report.page.goto(report.url)
     expect(report.page.locator("article")).to_have_count(3)
     expect(report.page.locator(".finding", has_text="S-0007")).to_contain_text("confirmed: =retest, please")
-    expect(report.page.locator(".drawing .scatterlayer")).to_have_count(2 + 3 * 3)
+    expect(report.page.locator(".drawing .scatterlayer")).to_have_count(2 + 3 * 4)
     assert report.requests == [report.url]
     assert report.page.locator('[data-title*="Share"]').count() == 0
 

@@ -51,14 +51,18 @@ def test_a_group_is_marked_only_when_it_is_chosen_and_can_be_undone(assays):
     assays.open_finding("12 rows")
     expect(assays["whole-group"]).to_have_attribute("aria-pressed", "true")
     member = next(name for name in assays.listed("name")[:5] if name in MEMBERS and name != assays.row_name)
+    expect(assays["one-row"]).to_have_attribute("aria-pressed", "true")
     assays["ranked"].get_by_text(member).click()
     assays.keys("c", *"nown", "Enter")
     assert assays.review() == {member: ("confirmed", "own")}
-    assays.keys("g", "d", *"nall", "Enter")
+    assays.keys("g", "d")
+    assert assays.review() == dict.fromkeys(MEMBERS, ("dismissed", "")) | {member: ("confirmed", "own")}
+    assays.keys("d", *"nall", "Enter")
     assert assays.review() == dict.fromkeys(MEMBERS, ("dismissed", "all")) | {
         member: ("dismissed", "own | all")
     }
     assays.press("Undo note")
+    assays.press("Undo mark")
     assays.press("Undo mark")
     assert assays.review() == {member: ("confirmed", "own")}
 
@@ -107,7 +111,9 @@ def test_without_a_connection_the_row_on_screen_is_marked_and_nothing_is_lost(vi
     dash["ranked"].get_by_text(clicked).click()
     expect(dash["connection"]).to_contain_text("No connection")
     dash["confirmed"].click()
-    dash.keys("n", *"kept")
+    dash.keys("e", *"10", "Enter")
+    expect(dash["corrected"]).to_have_text("Corrected")
+    dash.keys("z", "n", *"kept")
     expect(dash["saved"]).to_have_text("Not saved yet")
 
     with Server(tmp_path / "data", port=server.port, MDV_DASH_TOKEN="first"):
