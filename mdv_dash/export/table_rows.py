@@ -12,6 +12,7 @@ import pandas as pd
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.checks.twice import Twice
 from mdv_dash.backend.tables import Table
 from mdv_dash.backend.tables.names import require_columns
 from mdv_dash.backend.tables.notes import TEXT_ROLES
@@ -35,7 +36,8 @@ def annotate(
     order = np.argsort(lines, kind="stable")
     ours, responsible = pd.DataFrame(), dict[int, list[str]]()
     if without_confirmed:
-        order = order[~np.isin(lines[order], lines_marked(marks or {}, "confirmed"))]
+        confirmed = lines_marked(marks or {}, "confirmed")
+        order = order[~np.isin(lines[order], np.setdiff1d(confirmed, _last_copies(analysis, confirmed)))]
     else:
         ours, responsible = _findings(analysis, also)
         if marks is not None:
@@ -57,6 +59,19 @@ def annotate(
     if not np.array_equal(order, np.arange(len(lines))):
         columns = [column.part(order) for column in columns]
     return Sheet(columns, table.written_units and table.written_units + [""] * ours.shape[1])
+
+
+def _last_copies(analysis: Analysis, confirmed: list[int]) -> Ints:
+    """A line to keep for each record that was entered twice and has all its copies confirmed."""
+    lines, rows = analysis.table.lines, len(analysis.table)
+    twice = [evidence for check, evidence in analysis.judgement.evidence.items() if isinstance(check, Twice)]
+    if not (twice and confirmed):
+        return lines[:0]
+    only_copied = (twice[0].strength[:rows] > 0) & (~analysis.is_outlier | (analysis.kinds == Twice.kind))
+    copies = pd.DataFrame({"line": lines, "record": analysis.space.rows.records[:rows]})[only_copied]
+    records = copies.assign(confirmed=copies["line"].isin(confirmed)).groupby("record")
+    all_gone = records["confirmed"].all() & (records.size() > 1)
+    return records["line"].min()[all_gone].to_numpy()
 
 
 def _theirs(table: Table, name: str, lines: Ints, changes: dict[int, object], marked: list[int]) -> Written:

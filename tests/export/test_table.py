@@ -15,6 +15,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.export import table_columns, table_excel
 from mdv_dash.export.table import write_csv, write_excel
+from tests import planted
 from tests.backend.tables.samples import text
 
 OURS = ["mdv_score", "mdv_overall", "mdv_outlier", "mdv_kind", "mdv_reason", "mdv_finding"]
@@ -130,6 +131,15 @@ def test_the_table_without_the_confirmed_rows(analysis):
     rows = sheet_rows(analysis, marks=MARKS, without_confirmed=True)[1:]
     assert [row[0].value for row in rows] == [row[0] for row in kept]
     assert rows[39][2].value == VALUES[41, 1]
+
+
+def test_a_record_entered_twice_is_left_once_when_both_copies_are_confirmed():
+    table = planted.assays()
+    analysis = analyze(pd.concat([table, table.iloc[[30, 31, planted.EXTREME]]], ignore_index=True))
+    confirmed = analysis.table.lines[[30, 300, 301, planted.EXTREME, 302]]
+    marks = dict.fromkeys(confirmed.tolist(), ("confirmed", ""))
+    left = pd.read_csv(io.BytesIO(written(write_csv, analysis, marks=marks, without_confirmed=True)))
+    assert left["Sample"].tolist() == table["Sample"].drop(planted.EXTREME).tolist()
 
 
 def test_our_columns_never_overwrite_theirs():

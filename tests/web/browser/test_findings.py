@@ -38,7 +38,7 @@ def test_findings_are_decided_as_wholes_and_step_aside_but_not_under_the_pointer
     assert dash.review() == {second: ("dismissed", "")}
     expect(dash["progress"]).to_have_text(f"0 of {len(findings)} decided")
 
-    dash.keys("g", "c", "n", *"in ppb", "Enter", "ArrowDown")
+    dash.keys("g", "c", "c", "n", *"in ppb", "Enter", "ArrowDown")
     assert dash.review() == dict.fromkeys(names(SLIPPED), ("confirmed", "in ppb"))
     expect(dash["progress"]).to_have_text(f"1 of {len(findings)} decided")
     assert dash.row_name == names(findings[wide + 1].rows)[0]
