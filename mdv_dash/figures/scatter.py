@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdv_dash.backend.views import guides
-from mdv_dash.backend.views.cloud import HISTORY, Cloud, Layer
+from mdv_dash.backend.views.cloud import HISTORY, OTHERWISE, Cloud, Layer
 from mdv_dash.figures import theme
 from mdv_dash.figures.theme import Figure
 from mdv_dash.figures.ticks import draw_axis
@@ -98,6 +98,9 @@ def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
         colour = theme.NEW  # Grey is the history's.
     quiet = symbol.startswith("circle")
     size = (4 if small or len(layer.rows) > 1000 else 5.5) if quiet else (7 if small else 9)
+    opacity = 0.7 if quiet else 0.92
+    if layer.name == OTHERWISE:  # In their hundreds they would paint over the ordinary rows.
+        opacity = float(np.clip(30 / layer.count, 0.15, opacity))
     x, y = cloud.plane.positions(layer.rows).T
     # The view of a reason holds only some rows, and its counts would contradict the summary's.
     name = f"{layer.name} ({layer.count:,})" if cloud.plane.alike is None else layer.name
@@ -107,7 +110,7 @@ def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
         x,
         y,
         name,
-        {"color": theme.faint(colour, 0.7 if quiet else 0.92), "symbol": symbol, "size": size},
+        {"color": theme.faint(colour, opacity), "symbol": symbol, "size": size},
         customdata=layer.rows.tolist(),
         text=[theme.literal(name) for name in layer.names],
         hovertemplate=f"%{{text}} · {layer.name}<extra></extra>",

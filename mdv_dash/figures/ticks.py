@@ -72,7 +72,7 @@ def _round_values(axis: Axis, low: float, high: float) -> list[float]:
     ticks: list[float] = []
     for start in np.arange(MOST_TICKS) * step + low:
         if ticks:
-            start = max(start, float(axis.place(ticks[-1])) + step / 2)
+            start = max(start, float(axis.place(ticks[-1])) + 0.75 * step)
         if high - start < step / 2:
             break
         ticks.append(_roundest(*axis.read([start, min(high, start + 0.9 * step)])))

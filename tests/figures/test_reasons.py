@@ -130,3 +130,12 @@ def test_a_long_stuck_run_does_not_hide_among_its_own_readings():
     analysis = analyze(put(made.hourly(n=3000), range(1000, 1400), Level=24.7))
     why = analysis.explain(1200)
     assert why.kind == "stuck reading" and why.scales.higher_than == 1
+
+
+def test_a_category_against_a_grade_shows_how_many_rows_each_cell_has():
+    stage = np.arange(600) % 3
+    table = made.normal(n=600, width=1).assign(stage=stage / 2, fluid=np.where(stage == 2, "some", "none"))
+    analysis = analyze(put(table, 0, fluid="some"), roles={"stage": "measurement"})
+    plane = planes.map_plane(Focus(analysis, 0, axes="best"))
+    assert (plane.x.names, plane.y.names) == (["0", "0.5", "1"], ["none", "some"])
+    assert len(set(plane.x.values)) == len(table)

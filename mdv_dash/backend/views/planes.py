@@ -20,6 +20,7 @@ from mdv_dash.backend.views.plane import Axis, Band, Plane
 from mdv_dash.backend.views.ranking import ranks
 
 PCA_ROWS = 5_000
+MOST_STRIPS = 12
 VISIBLE_MISS = 0.12
 """As a share of the map's height."""
 REASON = "reason of "
@@ -147,6 +148,8 @@ def _reason_plane(rows: Rows, row: int, view: View) -> Plane:
         return _in_view(view, f"{view.key} towards {row}", *towards, view.rows)
     if np.isnan(x.values[place]):  # The row itself must be on the map.
         x, band = Coordinate("Row", view.rows + 1.0), None
+    if y.names and not x.names:
+        x = _as_strips(x)
     key, at, limits = view.key, view.rows, None if band is None else np.array(band)
     is_series = bool(rows.timing and rows.has_series and x.title == rows.timing.name and not y.names)
     if is_series:  # Other series would hide it, and its band is not theirs.
@@ -160,6 +163,15 @@ def _reason_plane(rows: Rows, row: int, view: View) -> Plane:
         allowed = Band("allowed range", lambda places: drawn[:, places], word)
     plane = _in_view(view, f"{key} {x.title} {up.title}", Axis.of(rows, x), up, at)
     return replace(plane, band=allowed, is_series=is_series)
+
+
+def _as_strips(x: Coordinate) -> Coordinate:
+    """Beside a category, a column of a few values would pile its rows up, and hide how many they are."""
+    values, places = np.unique(x.values, return_inverse=True)
+    if len(values) > MOST_STRIPS or x.is_date:
+        return x
+    scatter = np.random.default_rng(0).uniform(-0.3, 0.3, len(places))
+    return Coordinate(x.title, places + scatter, names=["blank" if np.isnan(v) else f"{v:g}" for v in values])
 
 
 def _miss_if_clearer(

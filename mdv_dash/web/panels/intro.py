@@ -16,9 +16,7 @@ def layout(record: Record, analysis: Analysis) -> Component | None:
         return _guide(example)
     if analysis.is_outlier.any():
         return None
-    text = (
-        "That is a normal result. Those that come closest are listed below; click one to see why it passes."
-    )
+    text = "That is a normal result. The rows that come closest are listed below."
     return html.Section(
         [html.H2(f"All {len(analysis.table):,} rows look ordinary"), html.P(text)],
         "all-clear",
