@@ -64,9 +64,9 @@ def _map(focus: Focus, points: Cloud, row: int | None) -> Figure:
 def _map_caption(focus: Focus) -> str:
     if not (reason := planes.reason_on_map(focus)):
         flattened = planes.map_axes(focus) in ("components", "separation")
-        return "all columns, flattened: rows that meet here may still differ" if flattened else ""
+        return "All columns, flattened: rows that meet here may still differ" if flattened else ""
     (row, view), analysis, plane = reason, focus.analysis, planes.map_plane(focus)
-    whose = "" if row == focus.row else f"Still the view of {analysis.table.row_names([row])[0]}: "
+    whose = "In view: " if row == focus.row else f"Still the view of {analysis.table.row_names([row])[0]}: "
     series = timeline.where(analysis.space.rows, row) if plane.is_series else ""
     part = f"{'a sample of ' if view.is_sample else ''}{count(len(plane), 'row')}{series}"
     return f"{whose}{view.title} · {part}" if len(plane) < len(analysis.space) else f"{whose}{view.title}"

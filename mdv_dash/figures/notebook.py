@@ -42,7 +42,8 @@ def plot(analysis: Analysis, name: str, row: int | None = None, **choices: Any) 
     if name not in PLOTS:
         raise SettingsError(f"There is no plot {name!r}. Choose from: {', '.join(PLOTS)}.")
     row = int(order(analysis, "overall")[0]) if row is None else range(len(analysis.table))[row]
-    figure = PrivateFigure(PLOTS[name].figure(Focus(analysis, row, **{"axes": "best"} | choices)))
+    choices.setdefault("axes", "best")
+    figure = PrivateFigure(PLOTS[name].figure(Focus(analysis, row, **choices)))
     if figure.layout.legend.yref == "container":
         figure.update_layout(legend_y=0.92)  # Below the title.
     return figure.update_layout(template="none", title=PLOTS[name].title, margin_t=70)

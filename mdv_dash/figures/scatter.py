@@ -105,7 +105,7 @@ def _layer(cloud: Cloud, layer: Layer, small: bool) -> dict[str, Any]:
     # The view of a reason holds only some rows, and its counts would contradict the summary's.
     name = f"{layer.name} ({layer.count:,})" if cloud.plane.alike is None else layer.name
     if layer.name == HISTORY:
-        return points(x, y, name, {"color": theme.faint(colour, 0.45), "size": 3.5}, hoverinfo="skip")
+        return points(x, y, name, {"color": theme.faint(colour, 0.6), "size": 4}, hoverinfo="skip")
     return points(
         x,
         y,

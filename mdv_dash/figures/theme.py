@@ -19,7 +19,7 @@ GREY, BLUE, ORANGE, RED, GREEN, PINK, SKY = (
 )  # fmt: skip
 SERIES = (BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, INK)
 
-VIOLET, PALE, NEW = "#8468dd", "#aeb6c0", "#3d8fb8"
+VIOLET, PALE, NEW = "#8468dd", "#9ba1a9", "#3d8fb8"
 
 # The colour tells the family of a reason, and the shape alone tells the kind.
 MARKERS = {

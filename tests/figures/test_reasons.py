@@ -113,7 +113,7 @@ def test_a_new_row_is_drawn_against_the_history_in_grey():
     for name in ("map", "mahalanobis", "versus"):
         drawn = traces(PLOTS[name].figure(focus))
         assert len(drawn["history"]["x"]) == 400 and "customdata" not in drawn["history"]
-        assert drawn["history"]["marker"]["color"] == theme.faint(theme.PALE, 0.45)
+        assert drawn["history"]["marker"]["color"] == theme.faint(theme.PALE, 0.6)
         assert drawn["ordinary"]["marker"]["color"] == theme.faint(theme.NEW, 0.7)
         assert drawn["extreme value"]["customdata"] == [3]
     assert "V passes the line" in PLOTS["volume"].caption(focus)
@@ -139,3 +139,9 @@ def test_a_category_against_a_grade_shows_how_many_rows_each_cell_has():
     plane = planes.map_plane(Focus(analysis, 0, axes="best"))
     assert (plane.x.names, plane.y.names) == (["0", "0.5", "1"], ["none", "some"])
     assert len(set(plane.x.values)) == len(table)
+
+
+def test_a_column_is_drawn_against_one_that_the_row_has():
+    analysis = analyze(put(made.samples(), 10, area=9000, radius=np.nan))
+    plane = planes.map_plane(Focus(analysis, 10, axes="best"))
+    assert plane.y.title.startswith("area") and plane.x.title in ("pH", "lead", "drift")

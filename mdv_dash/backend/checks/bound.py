@@ -155,7 +155,7 @@ class Bound(Check):
         rule = self.rules[subject]
         y = quantity_coordinate(rows, rule.column, at)
         if rule.other is None:
-            x, limit = companion(rows, rule.column, at), np.full(len(at), rule.limit)
+            x, limit = companion(rows, row, rule.column, at), np.full(len(at), rule.limit)
             named = rows.quantities[rule.column].say(rule.limit)
         else:
             x = quantity_coordinate(rows, rule.other, at)

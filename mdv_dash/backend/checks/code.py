@@ -65,6 +65,6 @@ class Code(Check):
         return Picture(
             y.title,
             {y.title: rows.quantities[subject].curve.forward(y.values)},
-            companion(rows, subject, at),
+            companion(rows, row, subject, at),
             y,
         )

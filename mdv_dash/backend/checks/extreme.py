@@ -90,17 +90,17 @@ class Extreme(CellCheck):
         return f"it is {usual}", cell.side, []
 
     def against(self, rows: Rows, row: int, column: int, at: Ints, guess: Guess) -> tuple[str, Coordinate]:
-        return "", companion(rows, column, at)
+        return "", companion(rows, row, column, at)
 
 
-def companion(rows: Rows, column: int, at: Ints) -> Coordinate:
+def companion(rows: Rows, row: int, column: int, at: Ints) -> Coordinate:
     """Something to draw a column against: the one that moves most with it, else time, else the row."""
     if rows.width < 2:
         return time_coordinate(rows, at) if rows.timing else Coordinate("Row", at + 1.0)
     z: Floats = np.nan_to_num(rows.z[evenly(rows.sample, 500)]).clip(-3, 3)
     z = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-9)
     link = np.abs(z[:, column] @ z[:, : rows.width]) + 1
-    link[np.isnan(rows.z[at[0], : rows.width])] = 0
+    link[np.isnan(rows.z[row, : rows.width])] = 0
     link[column : column + 1] = -1
     other = int(link.argmax())
     return Coordinate(rows.quantities[other].name, rows.values[at, other], other)

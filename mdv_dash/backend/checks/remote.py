@@ -132,15 +132,15 @@ class Remote(Check):
         """In the columns that the sentence names. In all of them, many ordinary rows have as much room."""
         (offset,) = self._offsets(rows, np.array([row]))
         sizes = np.where(rows.blank[row], -1, np.abs(offset))
-        return in_columns(rows, np.argsort(-sizes, kind="stable")[:3], at)
+        return in_columns(rows, row, np.argsort(-sizes, kind="stable")[:3], at)
 
 
-def in_columns(rows: Rows, columns: Ints, at: Ints) -> Picture:
+def in_columns(rows: Rows, row: int, columns: Ints, at: Ints) -> Picture:
     """The view of a few columns, the first two of which are the map's."""
     y, *others = (quantity_coordinate(rows, column, at) for column in columns)
     names = [side.title for side in (y, *others)]
     points = dict(zip(names, rows.points[at][:, columns].T, strict=True))
-    return Picture(listed(names), points, others[0] if others else companion(rows, 0, at), y)
+    return Picture(listed(names), points, others[0] if others else companion(rows, row, 0, at), y)
 
 
 def _out(rows: Rows, offsets: Floats) -> Bools:

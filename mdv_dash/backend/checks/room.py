@@ -110,7 +110,7 @@ class Room(Check):
             near = island(points[:, shown], rows.points[row, shown], len(at) // 4, rows.steps[shown])
             is_apart = near.clearness > 1 and row in at[near.rows]
             if is_apart or np.sum(offset[shown] ** 2) > 0.8 * np.sum(offset**2):
-                return in_columns(rows, shown, at)
+                return in_columns(rows, row, shown, at)
         return Picture("all columns", dict(zip(rows.feature_names, points.T, strict=False)))
 
 

@@ -66,7 +66,7 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     marked = np.flatnonzero(flagged) if peers is None else peers[flagged[peers]]
     same = _flagged_alike(judged, row, marked) if found else marked[:0]
     fair = _fair_sample(among, same, judged.members(row))
-    shown = [fair, evenly(among, DRAWN), evenly(marked, FLAGGED), evenly(same, FLAGGED), [row]]
+    shown = [fair, evenly(among, DRAWN), evenly(marked, FLAGGED), evenly(same, FLAGGED), np.array([row])]
     at = np.unique(np.concatenate(shown))
     is_sample = len(at) < (len(rows) if peers is None else len(peers))
     if found:

@@ -220,7 +220,7 @@ def _versus(analysis: Analysis, seen: Mahalanobis, kind: str, others: Bools, key
     to_group = fit.distances(seen.points)
     covered = int(np.count_nonzero(to_group[others] <= fit.cutoff))
     part = f"{covered:,} of " if kind in ("flagged", "outside") and covered < size else ""
-    is_mixed = np.mean(to_group[~others] <= fit.cutoff) > MIXED
+    is_mixed = bool(np.mean(to_group[~others] <= fit.cutoff) > MIXED)
     reading = _reading(name, part, fit, is_mixed) if size > 1 else _alone(fit)
     index, members = fit.separation.index, seen.rows[others]
     return Versus(

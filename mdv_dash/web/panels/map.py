@@ -73,12 +73,16 @@ def register(page: Page) -> None:
         )
         focus = replace(focus, axes=axes)
         try:
-            key = map_plane(focus).key
+            plane = map_plane(focus)
+            key, titles = plane.key, (plane.x.title, plane.y.title)
         except NotApplicable:
-            key = ""
+            key, titles = "", ("", "")
         if reason := reason_on_map(focus):
-            sides = reason[1].picture.x, reason[1].picture.y
-            x, y = (side.title if side and side.title in names else "" for side in sides)
+            sides = [side.title if side else "" for side in (reason[1].picture.x, reason[1].picture.y)]
+            x, y = (
+                name if name in names and title.startswith(name) else ""
+                for name, title in zip(sides, titles, strict=True)
+            )
         else:
             x, y = ("", "") if isinstance(axes, str) else ("", *axes)[-2:]
         return no_update if current and current["key"] == key else {"axes": axes, "key": key}, mode, x, y
