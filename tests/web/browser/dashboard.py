@@ -95,9 +95,9 @@ class Server:
 
 
 @contextmanager
-def served_here(workspace):
+def served_here(workspace, port=0):
     """The server inside this process, where a test can make a part of it fail or wait. Gives its port."""
-    listener = listen(create_app(workspace), Serving(port=0), Access())
+    listener = listen(create_app(workspace), Serving(port=port), Access())
     (loop := Thread(target=listener.run, daemon=True)).start()
     try:
         yield int(listener.effective_port)

@@ -1,5 +1,5 @@
-import re
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +7,13 @@ import openpyxl
 import pandas as pd
 from playwright.sync_api import expect
 
+from mdv_dash import analyze
+from mdv_dash.backend import progress
+from mdv_dash.workspace import runs
+from mdv_dash.workspace.workspace import Workspace
 from tests import planted
 from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
-from tests.web.browser.dashboard import Server
-
-AT_WORK = re.compile("Learning what is usual|Judging the rows")
+from tests.web.browser.dashboard import Server, served_here
 
 
 def test_from_upload_through_review_and_restart_to_export(visit, browser, assays_file, tmp_path):
@@ -101,15 +103,21 @@ def test_an_analysis_of_an_earlier_release_opens_and_says_that_it_was_run_again(
     assert "P-007;Köln;900,5;" in dash.export("Table with scores").path().read_text(encoding="utf-8")
 
 
-def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
-    slow = tmp_path / "slow.parquet"
-    pd.DataFrame(np.random.default_rng(0).normal(size=(300_000, 16))).add_prefix("m").to_parquet(slow)
-    with Server(tmp_path / "data", "--jobs=1", "--n-jobs=1") as server:
-        first, second = visit(server.url), visit(server.url)
+def test_jobs_queue_cancel_and_survive_a_stop(visit, assays_file, tmp_path, monkeypatch):
+    def analyze_all_but_one(table, settings):
+        with progress.stage(0, 1, "Still at work"):
+            while table.name == "endless.csv":
+                progress.report(0.5)
+                time.sleep(0.01)
+            return analyze(table, settings)
+
+    monkeypatch.setattr(runs, "analyze", analyze_all_but_one)
+    with served_here(Workspace(tmp_path / "data", jobs=1)) as port:
+        first, second = (visit(f"http://127.0.0.1:{port}/") for _ in range(2))
         second.open_file(assays_file)
         first.home()
-        first.upload(slow)
-        expect(first["job-status"]).to_contain_text(AT_WORK, timeout=90_000)
+        first.upload(shutil.copy(assays_file, tmp_path / "endless.csv"))
+        expect(first["job-status"]).to_contain_text("Still at work")
         second.click_point("mahalanobis-plot", BROKEN)
         second.upload(assays_file)
         expect(second["job-status"]).to_have_text("Waiting in the queue, place 1")
@@ -117,13 +125,15 @@ def test_jobs_queue_cancel_and_survive_a_kill(visit, assays_file, tmp_path):
         expect(first["job-status"]).to_have_text("This run was cancelled.")
         second.expect_row(EXTREME)
         first["job-again"].click()
-        expect(first["job-status"]).to_contain_text(AT_WORK)
+        expect(first["job-status"]).to_contain_text("Still at work")
         first.page.goto("about:blank")
+        # The folder as a kill at this moment would leave it.
+        shutil.copytree(tmp_path / "data", tmp_path / "left")
 
-    with Server(tmp_path / "data", port=server.port):
+    with served_here(Workspace(tmp_path / "left"), port):
         second.page.reload()
         second.arrive()
         first.home()
-        first.page.get_by_role("link", name="slow.parquet").click()
+        first.page.get_by_role("link", name="endless.csv").click()
         expect(first["job-status"]).to_contain_text("The server stopped")
         expect(first["job-again"]).to_be_visible()
