@@ -143,7 +143,7 @@ class Relation(CellCheck):
             # Trees blur a sudden change in time, which a reading's own neighbours follow.
             for column, witness in self.witnesses.items():
                 if rows.timing.name in witness.named(rows.feature_names, column):
-                    calm = np.abs(spike[:, column]) < EXPECTED
+                    calm = np.abs(spike[:, column]) < rows.cutoff
                     evidence.cells[calm, column] = evidence.cells[calm, column].clip(-EXPECTED, EXPECTED)
             evidence = self.weigh(rows, evidence.cells)
             assert evidence.cells is not None

@@ -75,7 +75,7 @@ def test_a_whole_group_that_is_off_is_said_once():
     result = analyze(table)
     (said,) = [found for found in result.findings if len(set(found.rows) & set(range(20))) > 1]
     assert sorted(said.rows) == list(range(20)) and "Depot 1" in said.text and "Fuel" in said.text
-    assert result.is_outlier.sum() <= 3
+    assert not result.is_outlier[:20].any() and result.is_outlier.mean() <= 0.015
 
 
 @pytest.mark.parametrize("within", [("Line", "Shift"), "Line,Shift"])
