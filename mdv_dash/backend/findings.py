@@ -1,5 +1,6 @@
 """Flagged rows in, causes out: a short list that a person can read to the end."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -132,8 +133,11 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
         cause = f"unusual values of {listed(columns)}"
     elif not alike:
         who = f"{sharing:,} of these {who}"
+    cause = cause.replace(" for its ", " for their ")
     sentences = [f"{who} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
-    telling = [part for part in first.text.split(". ") if first.columns and first.columns[0] in part]
+    telling = [
+        part for part in re.split(r"\. (?![^“]*”)", first.text) if first.columns and first.columns[0] in part
+    ]
     if judged.group_of[rows[0]] < 0 and telling:
         sentences.append(f"The clearest is {name}: {telling[0].removesuffix('.')}.")
     columns = first.columns if alike and len(columns) == 1 else columns

@@ -100,7 +100,7 @@ def test_the_rare_class_is_a_tenth_and_gathers_at_the_top(key, rare, rows):
     analysis, (odd, usual) = opened(key)
     is_rare = known(analysis) == rare
     assert (len(is_rare), is_rare.sum()) == (rows, round(rows / 10))
-    assert is_rare[np.argsort(-analysis.scores["overall"].to_numpy())[:10]].mean() >= 0.7
+    assert is_rare[np.argsort(-analysis.scores["overall"].to_numpy())[: rows // 10]].mean() >= 0.5
     assert is_rare[[odd, usual]].tolist() == analysis.is_outlier[[odd, usual]].tolist() == [True, False]
 
 

@@ -33,13 +33,16 @@ class Rule:
 
     def room(self, rows: Rows, at: At) -> Floats:
         """How far inside the rule each row is; negative if it breaks it."""
-        return self.side * (
-            rows.values[at, self.column] - (self.limit if self.other is None else rows.values[at, self.other])
-        )
+        values = rows.values[at, self.column]
+        room = self.side * (values - (self.limit if self.other is None else rows.values[at, self.other]))
+        return np.where(np.abs(room) < 1e-9 * np.abs(values), 0, room)
 
     def holds(self, rows: Rows, at: Ints) -> bool:
         """Rows crowd against a real limit. Where they only thin out, the last few break no rule."""
         room = self.room(rows, at)
+        if self.other is not None:  # Evened out, or the many small rows of a skewed pair would seem to crowd.
+            other = rows.quantities[self.column].curve.forward(rows.values[at, self.other])
+            room = np.where(room == 0, 0, rows.z[at, self.column] - other)
         room = room[~np.isnan(room)]
         broken = np.count_nonzero(room < 0)
         if len(room) < 50 or broken > max(EXCEPTIONS * len(room), 2):

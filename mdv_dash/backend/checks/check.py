@@ -206,5 +206,9 @@ class Check(ABC):
         """What it expected of these cells, for a check whose evidence has `cells`."""
         raise NotImplementedError
 
+    def context(self, rows: Rows, column: int) -> list[str]:
+        """The columns that make up the context in which it vouches for this one."""
+        return []
+
     def remarks(self, rows: Rows, evidence: Evidence) -> list[Remark]:
         return []

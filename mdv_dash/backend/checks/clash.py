@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.checks.cell import PATTERN
 from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, feature_coordinate
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.series import REPEATED
@@ -81,7 +82,7 @@ class Clash(Check):
         shared = cells[cells.duplicated(keep=False)].sort_values(list(self.key))
         second = np.flatnonzero(shared.duplicated())
         pairs = shared.index.to_numpy()[np.c_[second - 1, second]]
-        if not 0 < len(pairs) <= REPEATED * len(rows):
+        if not 0 < len(pairs) <= max(PATTERN[0] * len(rows), PATTERN[1] / 2):
             return evidence
         pairs = pairs[rows.records[pairs[:, 0]] != rows.records[pairs[:, 1]]]
         misfit: Floats = np.where(pairs < rows.new, 1e9, 0)  # The history is accepted.

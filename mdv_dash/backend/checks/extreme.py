@@ -16,6 +16,8 @@ from mdv_dash.backend.settings import Settings
 
 EXPECTED = 2.5
 """A cell within so many standard deviations of what its context predicts is vouched for."""
+NEAR = 0.2
+"""A value is not extreme within this share of the typical range beyond it, however lumpy the column is."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,15 @@ class Extreme(CellCheck):
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = super().test(rows, earlier)
-        if (excused := vouched(rows, earlier)) is None:
-            return evidence
         assert evidence.cells is not None
-        return self.weigh(rows, np.where(excused, evidence.cells.clip(-EXPECTED, EXPECTED), evidence.cells))
+        at, excused = np.flatnonzero(evidence.strength > 0), vouched(rows, earlier)
+        low, high = np.array([quantity.marks[[1, 3]] for quantity in rows.quantities]).T
+        margin = NEAR * high - NEAR * low
+        near = (rows.values[at] < high + margin) & (rows.values[at] > low - margin)
+        near &= (rows.values[at] > low / 2) | (low <= 0)
+        near |= excused is not None and excused[at]
+        evidence.cells[at] = np.where(near, evidence.cells[at].clip(-EXPECTED, EXPECTED), evidence.cells[at])
+        return self.weigh(rows, evidence.cells)
 
     def cells(self, rows: Rows, column: int, at: Ints) -> list[Cell]:
         return [typical_cells(rows, row, [column], True)[0] for row in at]

@@ -25,12 +25,14 @@ from mdv_dash.backend.wording import listed, quoted
 
 FEWEST = 8
 """The rows that a level needs before anything is expected of it."""
-CLEAR = 5
+CLEAR = 4.5
 """A row is flagged if its level gets so many times fewer votes than most rows of that level get."""
 UNHEARD = 0.01
 """A share of votes too small to tell from none."""
 MOST = 0.6
 """And if another level gets this share."""
+TOLD = 0.2
+"""A level's own rows must get this share of the votes that chance would not give them."""
 MOST_CATEGORIES = 40
 
 
@@ -61,6 +63,9 @@ class Votes:
         fitted = cls(forest, starts, np.c_[pairs % count, tallies].astype(np.int16), np.zeros(count))
         own = pd.Series(fitted.count(rows, category, rows.sample)[0][known]).groupby(levels[known])
         usual = np.where(counts >= FEWEST, own.quantile(0.3).reindex(range(count)), 0)
+        # Where the other columns tell little of a level, its few unlikely rows are luck.
+        chance = counts / counts.sum()
+        usual *= own.median().reindex(range(count)).to_numpy() > chance + TOLD * (1 - chance)
         usual /= CLEAR * len(rows.categories) ** 0.3  # Each further category is a further chance.
         # Exceptions that are common are how the table is, so only rows well beyond them count.
         common = own.agg(lambda shares: np.sort(shares)[: len(shares) // 50 + 4][-1])

@@ -130,9 +130,14 @@ class Peers(CellCheck):
             level.strength[at], evidence.strength[at] = np.maximum(level.strength, evidence.strength)[at], 0
         return evidence
 
+    def context(self, rows: Rows, column: int) -> list[str]:
+        return (
+            [rows.categories[c].name for c in self.witnesses[column].by] if column in self.witnesses else []
+        )
+
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         by = self.witnesses[column].by
-        names = [rows.categories[c].name for c in by]
+        names = self.context(rows, column)
         usual = rows.quantities[column].say_range(cell.low, cell.high)
         among = f"among the {rows.size_of_group(row, by):,} rows whose {rows.whose(row, by)}"
         return f"{among}, it is {usual}", f"{cell.side} for its {names[0]}", names

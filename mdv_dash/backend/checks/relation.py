@@ -22,7 +22,6 @@ from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence
 from mdv_dash.backend.checks.extreme import EXPECTED
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.lines import Design, Line
-from mdv_dash.backend.checks.spike import Spike
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.rows import At, Rows
@@ -136,17 +135,8 @@ class Relation(CellCheck):
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         """A wrong cell spoils the guesses for innocent ones. Blame the one whose correction mends most."""
-        evidence = super().test(rows, earlier)
+        evidence = self._vouched(rows, super().test(rows, earlier), earlier)
         assert evidence.cells is not None
-        spike = next((found.cells for check, found in earlier.items() if isinstance(check, Spike)), None)
-        if rows.timing and spike is not None:
-            # Trees blur a sudden change in time, which a reading's own neighbours follow.
-            for column, witness in self.witnesses.items():
-                if rows.timing.name in witness.named(rows.feature_names, column):
-                    calm = np.abs(spike[:, column]) < rows.cutoff
-                    evidence.cells[calm, column] = evidence.cells[calm, column].clip(-EXPECTED, EXPECTED)
-            evidence = self.weigh(rows, evidence.cells)
-            assert evidence.cells is not None
         at = np.flatnonzero(evidence.strength > rows.cutoff)
         sizes = np.nan_to_num(np.abs(evidence.cells[at]))
         suspects = np.argsort(-sizes, kind="stable")[:, :SUSPECTS]
@@ -166,6 +156,18 @@ class Relation(CellCheck):
             costs[which, rank] = left
             evidence.subject[at] = suspects[np.arange(len(at)), costs.argmin(axis=1)]
         return evidence
+
+    def _vouched(self, rows: Rows, evidence: Evidence, earlier: Mapping[Check, Evidence]) -> Evidence:
+        """Trees blur one of many groups, or a sudden change in time, which the checks of those follow."""
+        cells, at = evidence.cells, np.flatnonzero(evidence.strength > 0)
+        assert cells is not None
+        for column, witness in self.witnesses.items():
+            named = set(witness.named(rows.feature_names, column)[:2])
+            for check, found in earlier.items():
+                if found.cells is not None and named & set(check.context(rows, column)):
+                    calm = at[np.abs(found.cells[at, column]) < rows.cutoff]
+                    cells[calm, column] = cells[calm, column].clip(-EXPECTED, EXPECTED)
+        return self.weigh(rows, cells)
 
     def blamed(self, rows: Rows, row: int, evidence: Evidence) -> list[int]:
         return [int(evidence.subject[row])]

@@ -64,7 +64,7 @@ def islands(rows: Rows, earlier: Mapping[Check, Evidence]) -> list[Island]:
 def _is_pattern(rows: Rows, near: Island) -> bool:
     """Over a twentieth of the rows are how the table is, if they are hundreds or share one exact value."""
     low, _, high = typical(rows.points[near.rows, np.abs(near.offset).argmax()])
-    return len(near.rows) > max(len(rows) / 20, 12 if low == high else 100)
+    return len(near.rows) > max(len(rows) / 20, 4 if low == high else 100)
 
 
 @dataclass(frozen=True, eq=False)

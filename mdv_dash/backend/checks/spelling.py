@@ -45,7 +45,7 @@ def _slip(typed: str, meant: str) -> str | None:
     inside = len(places) == 1 and any(
         m.start() < places[0] < m.end() for m in re.finditer(r"[^\W\d_]{4,}", meant)
     )
-    return "letter" if inside else None
+    return "letter" if inside and not any(map(str.isdigit, meant)) else None
 
 
 def misspellings(levels: list[str], counts: Ints) -> dict[int, int]:
@@ -70,7 +70,7 @@ def misspellings(levels: list[str], counts: Ints) -> dict[int, int]:
     found = {
         place: meant
         for common, place, meant, slip in sorted(near)
-        if common >= (COMMONER * counts[place] if counts[place] > 1 else 3)
+        if common >= (COMMONER * counts[place] if counts[place] > 1 else 8 if slip == "letter" else 3)
         and (
             counts[place] <= 1
             or (slip not in usual and counts[place] <= max(0.02 * counts.sum() * (slip != "letter"), 2))

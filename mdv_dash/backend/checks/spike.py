@@ -61,7 +61,7 @@ class Neighbours:
     def guess(self, rows: Rows, column: int, at: At) -> Guess:
         centre, gap, aside, features = self._look(rows, column, at)
         spread = np.hypot(self.allowance.spread(features, rows.seats[at]), grain(rows, column, at))
-        spread *= 1 + aside / 4
+        spread += aside / 4 * (spread + gap)
         # Any value between the neighbours will do, as at a step. At an end, the trend may go on.
         free = np.maximum(gap * (aside + 0.5) - spread * (aside == 0), 0)
         return Guess(centre + np.nan_to_num(rows.z[at, column] - centre).clip(-free, free), spread)
@@ -110,6 +110,9 @@ class Spike(CellCheck):
         return (
             cls(witnesses) if rows.has_series and (witnesses := each_column(Neighbours.fit, rows)) else None
         )
+
+    def context(self, rows: Rows, column: int) -> list[str]:
+        return [rows.timing.name, *rows.key_names] if rows.timing else []
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         quantity, (order, ids) = rows.quantities[column], rows.readings(column)

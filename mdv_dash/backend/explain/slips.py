@@ -35,7 +35,7 @@ def with_slip(reason: Reason, cells: list[Cell], quantities: dict[str, Quantity]
             both = f"{listed(sorted(swapped, key=list(quantities).index))} swapped"
             return slip(both, both, f"With {both}, both would fit.", dict(swapped))
     for factor in (-1, *FACTORS, *(1 / factor for factor in FACTORS)):
-        if all(_is_narrow(cell, factor) and _fits(cell, cell.observed / factor) for cell in cells):
+        if all(_undoes(factor, cell, quantities[cell.column]) for cell in cells):
             undone: dict[str, float | None] = {
                 cell.column: float(f"{cell.observed / factor:.12g}") for cell in cells
             }
@@ -61,13 +61,14 @@ def with_slip(reason: Reason, cells: list[Cell], quantities: dict[str, Quantity]
 def _is_code(cell: Cell, quantity: Quantity) -> bool:
     """A lone 9 is a code only among whole numbers."""
     value, (low, high) = cell.observed, quantity.marks[[1, 3]]
-    far = max(low - value, value - high) > high - low
+    far = (low - value if value < 0 else value - high) > high - low
     return bool(far and looks_like_code(value) and (quantity.whole or not 0 < value < 99))
 
 
-def _is_narrow(cell: Cell, factor: float) -> bool:
-    small, large = sorted(np.abs([cell.low, cell.high]))
-    return cell.low * cell.high > 0 and (factor < 0 or large < NARROW * small)
+def _undoes(factor: float, cell: Cell, quantity: Quantity) -> bool:
+    value, (small, large) = cell.observed / factor, sorted(np.abs([cell.low, cell.high]))
+    narrow = np.sign(cell.low) == np.sign(cell.high) != 0 and (factor < 0 or large < NARROW * small)
+    return bool(narrow and _fits(cell, value) and (np.isclose(value, round(value)) or not quantity.whole))
 
 
 def _fits(cell: Cell, value: float) -> bool:

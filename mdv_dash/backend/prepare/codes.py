@@ -19,7 +19,7 @@ def codes_of(ordered: Floats) -> list[float]:
     """Values at either end of a sorted column that look like codes, with a gap between them and the rest."""
     levels = np.unique(ordered)
     ends = np.unique(np.r_[levels[:8], levels[-8:]]).tolist()
-    suspects = [value for value in ends if looks_like_code(value)]
+    suspects = [value for value in ends if looks_like_code(value) and not 0 < value < np.median(ordered)]
     rest = ordered[~np.isin(ordered, suspects)]
     if not suspects or len(rest) < 5:
         return []

@@ -54,7 +54,7 @@ class Quantity:
         """With digits enough to tell it from the value `beside` it in the sentence."""
         steps = [(self.marks[3] - self.marks[1]) / 3, abs(value - beside)]
         step = min((step for step in steps if step > 0), default=0.0)
-        text = number_near(0.0 if abs(value) < 1e-6 * step else float(value), step)
+        text = number_near(0.0 if abs(value) < np.fmax(1e-6 * steps[1], 1e-13 * step) else float(value), step)
         if self.whole and self.marks[1] >= 1500 and self.marks[3] <= 2100 and 0 < value < 10_000:
             text = text.replace(",", "")  # Years, most likely.
         suffix = self.unit if unit else ""

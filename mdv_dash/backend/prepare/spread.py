@@ -31,11 +31,10 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
 def typical(values: Floats) -> Floats:
     """The ends of the range that holds nine in ten, and the median between: all values that occur."""
     known = np.sort(values[~np.isnan(values)])
-    return (
-        known[np.rint(np.array([0.05, 0.5, 0.95]) * (len(known) - 1)).astype(int)]
-        if len(known)
-        else values[[0] * 3]
-    )
+    if not len(known):
+        return np.full(3, np.nan)
+    spared = min(max(round(0.05 * (len(known) - 1)), 1), (len(known) - 1) // 4)
+    return known[[spared, (len(known) - 1) // 2, -1 - spared]]
 
 
 def valley(sizes: Floats, least: float) -> float:

@@ -1,5 +1,6 @@
 """A column's role by its own name and cells: a measurement, a category, an id or a label."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.table import SAVED_INDEX
 
 _FEW_LEVELS = 12
+_BAND = re.compile(r"\d ?(-|–|to) ?\d")
 _NO_ANSWER = (-999, -99, -9, -8, -1, 7, 8, 9, 77, 88, 97, 98, 99, 999)
 
 
@@ -54,6 +56,9 @@ def of_numbers(reading: Reading, words: str, first: bool, categorical: bool, pla
         return REPEATS  # more likely ratios, such as 1:10 and 1:20
     if reading.duration:
         return Choice(Role.MEASUREMENT, "durations")
+    bands = sum(bool(_BAND.search(str(text))) for text in reading.unreadable)
+    if bands > len(values) / 10 and len(pd.unique(values)) <= _FEW_LEVELS:
+        return Choice(Role.CATEGORY, "bands, such as 9-11")
     if reading.limits is not None:
         return MEASURED
     if why := "" if plain or reading.unit else _why_codes(reading, values, words, first):

@@ -156,13 +156,13 @@ class Table:
         elif self.labelled:
             names = [_label(label, self.index.names) for label in self.index[positions]]
         else:
-            names = [None] * len(positions)
+            names = [""] * len(positions)
         return [as_text(name) or f"Row {n}" for name, n in zip(names, ordinals.tolist(), strict=True)]
 
 
 def _titled(column: str, name: str) -> str:
     """A bare number gets its column's name, lest it pass for a count or a position."""
-    return f"{column} {name}" if name.isdecimal() else name
+    return f"{column} {name}" if name.isdecimal() and not name.startswith("0") else name
 
 
 def _label(label: Any, levels: Sequence[Any]) -> str:

@@ -101,3 +101,15 @@ def test_a_table_pasted_twice_gets_a_remark_and_no_flood_of_flags():
     result = analyze(pd.concat([samples(n=100)] * 2, ignore_index=True))
     assert result.is_outlier.mean() <= 0.02
     assert result.findings[-1].sort == "remark" and "200 rows are exact copies" in result.findings[-1].text
+
+
+def test_rounding_in_the_last_digit_breaks_no_rule():
+    rng = np.random.default_rng(0)
+    start = rng.normal(20, 3, 400)
+    table = pd.DataFrame({"Start": start, "End": start + rng.exponential(0.8, 400) * (rng.random(400) < 0.7)})
+    assert not analyze(put(table, 7, Start=20.3, End=20.3 - 4e-15)).is_outlier[7]
+
+
+def test_a_hundredth_of_the_usual_is_extreme_though_it_is_few_spreads_off():
+    table = samples().assign(Mass=np.random.default_rng(1).uniform(20, 100, 400))
+    assert only(put(table, 7, Mass=0.6), [7]).explain(7).columns == ["Mass"]

@@ -89,3 +89,23 @@ def test_a_wandering_price_has_its_slip_named():
     table = pd.DataFrame({"Date": pd.bdate_range("2020", periods=400), "Price": price})
     why = only(put(table, 200, Price=price[200] / 100), [200]).explain(200)
     assert why.brief == "Price ÷ 100" and why.correction == {"Price": pytest.approx(price[200])}
+
+
+def test_a_wind_that_passes_north_is_no_spike():
+    turning = np.cumsum(np.random.default_rng(0).normal(0, 15, 600))
+    table = hourly().assign(Wind=(turning + 2 * np.arange(600)).round(-1) % 360)
+    assert not any("Wind" in found.columns[:1] for found in analyze(table).findings)
+    assert only(put(table, 70, Wind=1800), [70]).explain(70).columns[0] == "Wind"
+
+
+def test_a_spike_on_a_slope_is_one_row_and_no_step():
+    table = hourly().assign(Level=lambda t: t.Level + 8 * np.sin(t.index / 4))
+    result = only(put(table, 88, Level=table.Level[88] + 6), [88])
+    assert result.explain(88).kind == "spike" and not result.is_outlier[[87, 89]].any()
+
+
+def test_enough_categories_do_not_make_events_into_series():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.choice(list("abcdefgh"), 600) for name in ("Ward", "Shift")})
+    table["Date"] = pd.Timestamp("2022") + pd.to_timedelta(rng.integers(0, 300, 600), "D")
+    assert not any("series" in note for note in analyze(table.assign(Weight=rng.normal(size=600))).notes)

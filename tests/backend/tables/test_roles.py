@@ -200,3 +200,10 @@ def test_excluded_rows_change_no_name_line_or_role():
     assert table.numbers("a")[1] == table.cells["a"][1] == BASE["a"][29]
     assert table.aside.cells["n"].tolist() == list(range(1, 29))
     assert read_table(BASE, Settings(exclude=(2, 3))).row_names([0, 1]) == ["Row 1", "Row 4"]
+
+
+def test_bands_of_which_some_read_as_numbers_are_a_category():
+    bands = ["<9years", "12years", "12years", "16years", ">16years", "13-15years"] * 20
+    table = read_table(pd.DataFrame({"Schooling": bands, "Wage": np.linspace(8, 30, 120)}))
+    assert table.columns["Schooling"].role == "category"
+    assert len(table.levels("Schooling").categories) == 5
