@@ -132,14 +132,17 @@ def _finding(judged: Judgement, rows: Ints, reasons: dict[int, Reason]) -> Findi
     if sharing < 0.75 * len(rows):
         cause = f"unusual values of {listed(columns)}"
     elif not alike:
-        who = f"{sharing:,} of these {who}"
+        who = f"Of {len(rows):,} rows, {sharing:,} have"
     cause = cause.replace(" for its ", " for their ")
     sentences = [f"{who} {cause}{_when(judged, rows)}.", shared_labels(judged.table, rows, columns)]
     telling = [
         part for part in re.split(r"\. (?![^“]*”)", first.text) if first.columns and first.columns[0] in part
     ]
     if judged.group_of[rows[0]] < 0 and telling:
-        sentences.append(f"The clearest is {name}: {telling[0].removesuffix('.')}.")
+        clause = re.sub("^(It|Another) ", lambda opening: opening[0].lower(), telling[0]).removesuffix(".")
+        sentences.append(f"The clearest is {name}: {clause}.")
+    elif judged.group_of[rows[0]] < 0:
+        sentences.append(f"The first is {name}.")
     columns = first.columns if alike and len(columns) == 1 else columns
     return Finding(rows, " ".join(filter(None, sentences)), cause, sort, kind, columns)
 

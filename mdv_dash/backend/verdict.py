@@ -43,6 +43,8 @@ class Verdict:
                 check[found.groups >= 0], group = place, found.groups
         # A long tail alone makes a row remote, so without evidence its score is held under the cutoff.
         held = np.minimum(ranking, cutoff - 1 / np.maximum(ranking - cutoff + 2, 1))
+        # Evidence grows about as the logarithm of a miss, and a distance must not outshout it.
+        ranking = cutoff + 2 * np.log1p(np.maximum(ranking - cutoff, 0) / 2)
         return cls(
             rows, evidence, np.where(check == NONE, held, np.maximum(strongest, ranking)), check, group
         )

@@ -14,7 +14,7 @@ from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Pic
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.tail import Tail, among, stand_apart
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, quantiles
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, evenly, quantiles
 from mdv_dash.backend.wording import listed
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ PATTERN = 0.02, 12, 100
 """More far cells than this share of the rows, within these limits, are how a column is."""
 HEAVY = 0.28
 """The misses of a prediction are taken to have a heavier tail than they show, by this growth."""
+MANY_COLUMNS = 8
 QUOTED = 3
 """The most cells that one reason quotes in full."""
 
@@ -126,8 +127,20 @@ class Allowance:
 class CellCheck(Check):
     witnesses: dict[int, Any]
     """A `Witness` for each column that the check can judge."""
+    leeway: float = 1.0
+    """Among many columns, by what factor the usual row's worst cell is worse than their tails foretell."""
     tries: ClassVar[float] = 2
     """The chances that each column has to give a false alarm."""
+
+    @classmethod
+    def of(cls, witnesses: dict[int, Any], rows: Rows) -> Self | None:
+        check = cls(witnesses)
+        if len(witnesses) < MANY_COLUMNS:
+            return check if witnesses else None
+        at = evenly(rows.sample, 1000)
+        worst = np.fmax.reduce(np.abs(list(each_column(check.deviates, rows, at).values())), initial=0)
+        foretold = -ndtri(0.2 / (2 * len(witnesses)))
+        return cls(witnesses, max(float(np.quantile(worst, 0.8) / foretold), 1.0))
 
     @abstractmethod
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
@@ -145,14 +158,16 @@ class CellCheck(Check):
             # New rows cannot make a pattern that their history lacks.
             settled = far[rows.new :].mean() >= far[: rows.new or None].mean() / 3
             if settled and np.count_nonzero(far) > np.clip(share * len(rows), fewest, most):
-                far &= ~stand_apart(deviates)
+                # Errors stand apart, and differ from each other.
+                _, same, alike = np.unique(rows.values[far, column], return_inverse=True, return_counts=True)
+                far[far] = ~stand_apart(deviates)[far] | (alike[same] > most)
                 deviates[far] = np.sign(deviates[far]) * (self.threshold(rows) - 0.01)
             cells[:, column] = deviates
         return self.weigh(rows, cells)
 
     def threshold(self, rows: Rows) -> float:
         """The deviate at which one cell flags its row."""
-        return float(-ndtri(ndtr(-rows.cutoff) / (self.tries * len(self.witnesses))))
+        return self.leeway * float(-ndtri(ndtr(-rows.cutoff) / (self.tries * len(self.witnesses))))
 
     def weigh(self, rows: Rows, cells: Floats) -> Evidence:
         largest, subject = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
@@ -160,7 +175,7 @@ class CellCheck(Check):
             size = np.abs(cells[:, column])
             subject[size > largest] = column
             np.fmax(largest, size, out=largest)
-        return Evidence(among(largest, self.tries * len(self.witnesses)), subject, cells)
+        return Evidence(among(largest / self.leeway, self.tries * len(self.witnesses)), subject, cells)
 
     def deviates(self, rows: Rows, column: int, at: At = slice(None)) -> Floats | None:
         if (witness := self.witnesses.get(column)) is None:

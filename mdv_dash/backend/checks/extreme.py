@@ -50,7 +50,7 @@ class Column:
             heap = float(curve.forward(np.array(curve.heap)))
             return Guess(z.clip(min(self.centre, heap), max(self.centre, heap)), np.ones(len(z)))
         spread, values = np.ones(len(z)), rows.values[at, column]
-        if self.small > curve.step:
+        if self.small > 5 * curve.step:
             # A tenth of what is usual is as strange as ten times, though it can never be many spreads off.
             low = np.flatnonzero(values < self.small)
             least = np.maximum(values[low], max(curve.step, self.small / 100))
@@ -75,7 +75,7 @@ class Extreme(CellCheck):
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:
-        return cls(witnesses) if (witnesses := each_column(Column.fit, rows)) else None
+        return cls.of(each_column(Column.fit, rows), rows)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         evidence = super().test(rows, earlier)

@@ -117,8 +117,7 @@ class Peers(CellCheck):
             return None
         usable = [c for c, category in enumerate(rows.categories) if np.median(category.counts) >= 2]
         usable = sorted(usable, key=lambda c: -len(rows.categories[c].counts))[:TRIED]
-        witnesses = each_column(Groups.fit, rows, {c: rows.whole_groups(c) for c in usable})
-        return cls(witnesses) if witnesses else None
+        return cls.of(each_column(Groups.fit, rows, {c: rows.whole_groups(c) for c in usable}), rows)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         """One wrong category is a plainer reason than several cells that are wrong for it."""

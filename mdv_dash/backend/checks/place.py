@@ -68,11 +68,7 @@ class Place(CellCheck):
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:
-        return (
-            cls(witnesses)
-            if rows.places is not None and (witnesses := each_column(Nearby.fit, rows))
-            else None
-        )
+        return None if rows.places is None else cls.of(each_column(Nearby.fit, rows), rows)
 
     def phrases(self, rows: Rows, row: int, column: int, cell: Cell) -> tuple[str, str, list[str]]:
         assert rows.places is not None

@@ -131,7 +131,7 @@ class Relation(CellCheck):
             or len(rows.feature_names) < 2
         ):
             return None
-        return cls(witnesses) if (witnesses := each_column(Others.fit, rows, Design.of(rows))) else None
+        return cls.of(each_column(Others.fit, rows, Design.of(rows)), rows)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
         """A wrong cell spoils the guesses for innocent ones. Blame the one whose correction mends most."""

@@ -15,6 +15,7 @@ from mdv_dash.backend.checks.cell import (
     each_column,
     fit_tail,
     grain,
+    misses,
     size_of,
 )
 from mdv_dash.backend.checks.check import Cell, Coordinate, time_coordinate
@@ -58,17 +59,20 @@ class Neighbours:
         fitted = cls(season, Allowance.fit(rows.z[rows.sample, column] - centre, features))
         return replace(fitted, tail=fit_tail(rows, column, fitted.guess(rows, column, rows.sample)))
 
-    def guess(self, rows: Rows, column: int, at: At) -> Guess:
-        centre, gap, aside, features = self._look(rows, column, at)
+    def guess(self, rows: Rows, column: int, at: At, mended: Floats | None = None) -> Guess:
+        """`mended` stands in for the column, as the neighbours' values."""
+        centre, gap, aside, features = self._look(rows, column, at, mended)
         spread = np.hypot(self.allowance.spread(features, rows.seats[at]), grain(rows, column, at))
         spread += aside / 4 * (spread + gap)
         # Any value between the neighbours will do, as at a step. At an end, the trend may go on.
         free = np.maximum(gap * (aside + 0.5) - spread * (aside == 0), 0)
         return Guess(centre + np.nan_to_num(rows.z[at, column] - centre).clip(-free, free), spread)
 
-    def _look(self, rows: Rows, column: int, at: At) -> tuple[Floats, Floats, Floats, Floats]:
+    def _look(
+        self, rows: Rows, column: int, at: At, mended: Floats | None = None
+    ) -> tuple[Floats, Floats, Floats, Floats]:
         order, ids = _stretches(rows.readings(column), len(rows), at, 4 * self.season + NEARBY + 4)
-        z = rows.z[order, column]
+        z = rows.z[order, column] if mended is None else mended[order]
         centre, gap, aside = _centres(z, ids, self.season)
         roots = np.nan_to_num(np.sqrt(np.abs(z - centre)))
         window = 2 * NEARBY + 1
@@ -107,9 +111,25 @@ class Spike(CellCheck):
 
     @classmethod
     def fit(cls, rows: Rows, settings: Settings) -> Self | None:
-        return (
-            cls(witnesses) if rows.has_series and (witnesses := each_column(Neighbours.fit, rows)) else None
-        )
+        return cls.of(each_column(Neighbours.fit, rows), rows) if rows.has_series else None
+
+    def deviates(self, rows: Rows, column: int, at: At = slice(None)) -> Floats | None:
+        """On a slope, a spike shifts what is expected beside it. Those readings are judged again without it."""
+        if (deviates := super().deviates(rows, column, at)) is None or not isinstance(at, slice):
+            return deviates
+        witness, order = self.witnesses[column], rows.readings(column).order
+        turns = np.flatnonzero(np.abs(deviates[order]) > rows.cutoff)
+        if (np.diff(turns) <= 2).any():
+            far, mended, sizes = order[turns], rows.z[:, column].copy(), np.zeros(len(order))
+            centre = witness.guess(rows, column, far).centre
+            sizes[turns] = np.abs(mended[far] - centre)
+            is_peak = (sizes == scipy.ndimage.maximum_filter1d(sizes, 5))[turns]
+            mended[far[is_peak]], beside = centre[is_peak], far[~is_peak]
+            again = witness.tail.read(
+                misses(rows, column, beside, witness.guess(rows, column, beside, mended))
+            )
+            deviates[beside] = np.where(np.abs(again) < np.abs(deviates[beside]), again, deviates[beside])
+        return deviates
 
     def context(self, rows: Rows, column: int) -> list[str]:
         return [rows.timing.name, *rows.key_names] if rows.timing else []

@@ -122,7 +122,7 @@ def _main_part(ordered: Floats, step: float) -> Floats:
     start = int(lengths.argmin())  # Of the densest third.
     if lengths[start] <= 2 * step:
         return ordered
-    return mainland(ordered, ordered[start + len(ordered) // 6], 4 * lengths[start])
+    return mainland(ordered, ordered[start + len(ordered) // 6], 2 * lengths[start])
 
 
 def _lean(marks: Floats) -> float:
