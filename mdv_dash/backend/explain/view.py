@@ -79,7 +79,7 @@ def view_of(judged: Judgement, space: Space, row: int, all_columns: bool = False
     sampled = np.isin(at, fair) & known
     measured = sampled | (known & (at == row))
     sides = [side.values for side in (picture.x, picture.y) if side]
-    key = f"view {digest(at, measured, alike, total, *sides)}"
+    key = f"view {digest(at, sampled, alike, total, *sides)}"
     return View(key, at, picture, measured, sampled, ~flagged[at], alike if found else None, is_sample)
 
 

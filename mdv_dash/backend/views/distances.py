@@ -22,6 +22,7 @@ TOUCHING = 0.1
 """A separation index within this of zero reads as touching."""
 MIXED = 0.1
 """A second fit that holds this share of all other rows parts nothing from them, whatever its index."""
+NOISES = 1009
 COLLAPSED, NOISE = 4, 0.25
 """Where ordinary rows pass a fit's own cutoff so many times over, it is made again with this much noise."""
 
@@ -94,13 +95,13 @@ def mahalanobis(analysis: Analysis, view: View | None = None) -> Mahalanobis:
         points = np.column_stack(list(seen.picture.points.values()))
         known = np.isfinite(points).all(axis=1)
         rows, points, sampled = seen.rows[known], points[known], seen.sampled[known]
-        if not np.ptp(points[sampled], axis=0).any():  # As when the row alone breaks a rule.
-            sampled = seen.measured[known]
         ordinary = seen.ordinary[known] & ~np.isin(rows, np.flatnonzero(analysis.population_of >= 0))
         unusual = ~ordinary if seen.alike is None else seen.alike[known]
+        if not np.ptp(points[sampled], axis=0).any():  # As when no row of the sample breaks a rule.
+            sampled = sampled | unusual
         fit, robust, robust_cutoff = _measure(analysis, points, sampled, ordinary, method)
         if robust_cutoff > COLLAPSED * fit.cutoff and points.shape[1] > 1:
-            points = _blurred(points)
+            points = _blurred(points, rows, sampled)
             _, robust, robust_cutoff = _measure(analysis, points, sampled, ordinary, method)
         _, classical, classical_cutoff = _measure(analysis, points, sampled, ordinary, "classical")
         distances = classical, robust, classical_cutoff, robust_cutoff
@@ -166,10 +167,12 @@ def _all_columns(analysis: Analysis, row: int) -> View:
     return view_of(analysis.judgement, analysis.space, row, all_columns=True)
 
 
-def _blurred(points: Floats) -> Floats:
+def _blurred(points: Floats, rows: Ints, sampled: Bools) -> Floats:
     """If half of the rows share values, a robust fit shrinks onto them and puts all others miles away."""
-    spreads = np.array([centre_and_spread(column)[1] for column in points.T])
-    return points + NOISE * spreads * np.random.default_rng(0).normal(size=points.shape)
+    spreads = np.array([centre_and_spread(column)[1] for column in points[sampled].T])
+    # A row keeps its noise whichever others are drawn, so that clicks share the fit.
+    noise = np.random.default_rng(0).normal(size=(NOISES, points.shape[1]))[rows % NOISES]
+    return points + NOISE * spreads * noise
 
 
 def _fit(analysis: Analysis, points: Floats, method: str) -> RobustFit:

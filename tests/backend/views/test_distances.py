@@ -136,3 +136,15 @@ def test_a_fit_does_not_collapse_onto_a_majority_with_two_columns_equal():
     X = normal(600, 3)
     X[:420, 1] = X[:420, 0] + 1e-3 * X[:420, 1]
     assert distances.mahalanobis(analyze(X)).robust_cutoff < 12
+
+
+def test_clicks_on_rows_outside_the_sample_share_one_fit(monkeypatch):
+    X = normal(4000, 3)
+    X[:2800, 1] = X[:2800, 0] + 1e-3 * X[:2800, 1]
+    analysis, fitted = analyze(X), []
+    first, *others = np.flatnonzero(~analysis.is_outlier)[:8]
+    distances.mahalanobis(analysis, analysis.explain(first).plot_view(True))
+    monkeypatch.setattr(distances, "robust_fit", lambda *given: fitted.append(given))
+    for row in others:
+        assert row in distances.mahalanobis(analysis, analysis.explain(row).plot_view(True)).rows
+    assert not fitted
