@@ -33,6 +33,8 @@ MOST = 0.6
 """And if another level gets this share."""
 TOLD = 0.2
 """A level's own rows must get this share of the votes that chance would not give them."""
+BEYOND = 1.3
+"""Exceptions that are common are how the table is, so only rows so many times rarer count."""
 MOST_CATEGORIES = 40
 
 
@@ -67,9 +69,8 @@ class Votes:
         chance = counts / counts.sum()
         usual *= own.median().reindex(range(count)).to_numpy() > chance + TOLD * (1 - chance)
         usual /= CLEAR * len(rows.categories) ** 0.3  # Each further category is a further chance.
-        # Exceptions that are common are how the table is, so only rows well beyond them count.
         common = own.agg(lambda shares: np.sort(shares)[: len(shares) // 50 + 4][-1])
-        least = np.fmin(usual, 0.99 * (common.reindex(range(count)).to_numpy() + UNHEARD))
+        least = np.fmin(usual, (common.reindex(range(count)).to_numpy() + UNHEARD) / BEYOND)
         return replace(fitted, usual=least) if least.max() > UNHEARD else None
 
     def count(self, rows: Rows, category: int, at: At) -> tuple[Floats, Ints, Floats]:

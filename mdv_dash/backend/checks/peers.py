@@ -120,14 +120,28 @@ class Peers(CellCheck):
         return cls.of(each_column(Groups.fit, rows, {c: rows.whole_groups(c) for c in usable}), rows)
 
     def test(self, rows: Rows, earlier: Mapping[Check, Evidence]) -> Evidence:
-        """One wrong category is a plainer reason than several cells that are wrong for it."""
-        evidence = super().test(rows, earlier)
+        evidence = self._without_habits(rows, super().test(rows, earlier))
         assert evidence.cells is not None
+        # One wrong category is a plainer reason than several cells that are wrong for it.
         for level in (found for check, found in earlier.items() if isinstance(check, Level)):
             at = np.flatnonzero((level.strength > rows.cutoff) & (evidence.strength > rows.cutoff))
             at = at[np.count_nonzero(np.abs(evidence.cells[at]) > rows.cutoff, axis=1) > 1]
             level.strength[at], evidence.strength[at] = np.maximum(level.strength, evidence.strength)[at], 0
         return evidence
+
+    def _without_habits(self, rows: Rows, evidence: Evidence) -> Evidence:
+        """What more than one in twenty of a group's own rows do is typical of it."""
+        cells, threshold = evidence.cells, self.threshold(rows)
+        assert cells is not None
+        for column, groups in self.witnesses.items():
+            for side in (1, -1):
+                far = np.flatnonzero(side * cells[:, column] > threshold)
+                of = groups.find(rows, far)
+                habitual = np.bincount(of, far >= rows.new, len(groups.keys)) > np.maximum(
+                    groups.counts / 20, 4
+                )
+                cells[far[habitual[of]], column] = side * (threshold - 0.01)
+        return self.weigh(rows, cells)
 
     def context(self, rows: Rows, column: int) -> list[str]:
         return (

@@ -66,6 +66,8 @@ class Others:
                 errors = errors - bend.predict(features, rows.seats[at])[0]
         if size_of(errors) > size_of(np.where(np.isnan(errors), np.nan, z - np.nanmedian(z))) - GAIN:
             return None
+        if not fitted.named(rows.feature_names, column):
+            return None
         usual = np.nanquantile(np.abs(errors), 0.9)
         features[:, column] = z - errors
         allowance = (

@@ -59,13 +59,11 @@ class Stuck(Check):
             order, starts, lengths = _runs(rows, column)
             values, (least, *_, most) = rows.values[order[starts], column], rows.quantities[column].marks
             _, same, returns = np.unique(values, return_inverse=True, return_counts=True)
-            # A reading may rest at a floor or a ceiling, or at a value that it keeps coming back to.
-            rests = (
-                (returns[same] > max(3, 0.05 * len(starts)))
-                | (values == 0)
-                | (values <= least) & (returns[same] > 2)
-                | (values >= most) & (returns[same] > 2)
-            )
+            elsewhere, series = np.bincount(same, lengths)[same] - lengths, rows.readings(column).ids
+            # A reading may rest at a floor or a ceiling, at its usual value, or throughout its series.
+            rests = (values == 0) | (((values <= least) | (values >= most)) & (returns[same] > 2))
+            rests |= (returns[same] > 3) & (elsewhere > 0.05 * len(order))
+            rests |= lengths > 0.8 * np.bincount(series)[series[starts]]
             chance = (lengths - 2) * np.log(repeat) / 2 + np.log(len(self.repeats) * lengths)
             strength = np.where((lengths >= SHORTEST) & ~rests, -ndtri_exp(np.minimum(chance, -0.7)), 0)
             evidence.add(order, np.repeat(strength, lengths), column)

@@ -40,7 +40,7 @@ class Curve:
         if counts[top] > HEAP * len(values) and len(levels) > 1 and (at_one_end or not curve.step):
             curve, shape = replace(curve, heap=float(levels[top])), values[values != levels[top]]
         if np.isnan(curve.heap):
-            shape = _main_part(values, curve.step)
+            shape = _main_part(_main_part(values, curve.step), curve.step)  # Twice, for a row of groups.
         if log:
             curve = curve._about(0.0, 1, values)
         elif log is None and len(shape) >= 20:

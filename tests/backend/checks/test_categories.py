@@ -113,3 +113,10 @@ def test_combinations_that_repeat_by_chance_are_no_finding():
     table = trial().apply(lambda column: np.random.default_rng(len(column.name)).choice(column, len(column)))
     assert table.duplicated(["Site", "Block", "Variety"]).any()
     assert not any("Another row has" in found.text for found in analyze(table).findings)
+
+
+def test_what_a_tenth_of_a_group_does_is_typical_of_it():
+    rng, works = np.random.default_rng(0), np.arange(2000) % 2 == 0
+    pay = rng.lognormal(6, 0.4, 2000) * (works | (rng.random(2000) < 0.12))
+    result = analyze(pd.DataFrame({"Employed": np.where(works, "yes", "no"), "Pay": pay}))
+    assert result.is_outlier.mean() <= 0.005

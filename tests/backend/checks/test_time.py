@@ -109,3 +109,9 @@ def test_enough_categories_do_not_make_events_into_series():
     table = pd.DataFrame({name: rng.choice(list("abcdefgh"), 600) for name in ("Ward", "Shift")})
     table["Date"] = pd.Timestamp("2022") + pd.to_timedelta(rng.integers(0, 300, 600), "D")
     assert not any("series" in note for note in analyze(table.assign(Weight=rng.normal(size=600))).notes)
+
+
+def test_a_series_that_never_moves_is_not_stuck():
+    table = stations()
+    table.loc[table.Station == "Mill", "Flow"] = 55.0
+    assert "stuck reading" not in set(analyze(table).kinds)

@@ -85,3 +85,10 @@ def test_a_log_scale_finds_a_value_far_too_small():
     for log in ([], ["lead"]):
         why = analyze(table, log=log).explain(0)
         assert why.is_outlier and why.brief in ("lead low", "lead ÷ 1,000")
+
+
+def test_thousands_of_heavy_tailed_columns_do_not_flag_every_row():
+    X = np.random.default_rng(9).standard_t(4, (60, 1500))
+    X[7, 3] = 400
+    flagged = analyze(X).is_outlier
+    assert flagged[7] and flagged.sum() <= 6
