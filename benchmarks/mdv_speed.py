@@ -1,7 +1,6 @@
-"""MDV against its NumPy definition and against LOF: python -m benchmarks.mdv_speed [PART ...]
+"""MDV and the verdict against their peers: python -m benchmarks.mdv_speed [PART ...]
 
-The parts are small, exact, fidelity, shapes, growth and analyze, and on request shortcuts, million and
-analyze-million.
+The parts are small, exact, fidelity, shapes, growth and analyze, and on request shortcuts and million.
 """
 
 import sys
@@ -15,6 +14,7 @@ from unittest.mock import patch
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
+from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 
 from benchmarks.timing import best_seconds, print_table
@@ -130,16 +130,16 @@ def against_lof(*cases: tuple) -> Rows:
 
 
 def _whole_analysis(make: Callable[[int, int], Floats], n: int, d: int) -> list[object]:
-    analyze(gaussian(5000, 3))
+    analyze(skewed(5000, 3))
     X = make(n, d)
-    whole = best_seconds(partial(analyze, X), 1)
+    whole = best_seconds(lambda: analyze(X).findings, 1)
     peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9  # Linux only
-    alone = best_seconds(partial(MDV().fit, X), 1)
+    forest = best_seconds(lambda: IsolationForest(n_jobs=-1).fit(X).score_samples(X), 1)
     return [
         f"{make.__name__}, {n:,} × {d}",
-        f"{whole:.1f} s",
-        f"{alone:.1f} s",
-        f"{whole / alone:.2f}",
+        f"{whole:.2f} s",
+        f"{forest:.2f} s",
+        f"{whole / forest:.2f}",
         f"{peak:.1f} GB",
     ]
 
@@ -151,7 +151,7 @@ def whole_analysis(*cases: tuple) -> Rows:
             yield process.submit(_whole_analysis, *case).result()
 
 
-ANALYZE_HEADER = ["Table", "`analyze`", "MDV alone", "Ratio", "Peak memory"]
+ANALYZE_HEADER = ["Table", "Findings", "Isolation Forest", "Ratio", "Peak memory"]
 LOF_HEADER = ["Table", "MDV, all scales", "LOF, k = 20", "Ratio"]
 PARTS = {
     "small": (["Table", "`MDV().fit` and a profile", "A profile alone, by `MDVFit`"], small()),
@@ -175,12 +175,13 @@ PARTS = {
     "analyze": (
         ANALYZE_HEADER,
         whole_analysis(
-            (gaussian, 2_000, 10),
-            (gaussian, 100_000, 10),
-            (gaussian, 100_000, 2),
+            (skewed, 2_000, 10),
+            (skewed, 100_000, 10),
             (clustered, 100_000, 10),
-            (repeated, 100_000, 10),
+            (gaussian, 1_000_000, 10),
+            (skewed, 1_000_000, 10),
             (gaussian, 20_000, 500),
+            (gaussian, 200, 19_000),
         ),
     ),
     "shortcuts": (["Table", "Spearman, top 5% shared"], shortcuts()),
@@ -188,13 +189,12 @@ PARTS = {
         LOF_HEADER,
         against_lof((gaussian, 1_000_000, 2, "kd_tree"), (gaussian, 1_000_000, 5, "kd_tree")),
     ),
-    "analyze-million": (ANALYZE_HEADER, whole_analysis((gaussian, 1_000_000, 10))),
 }
 
 if __name__ == "__main__":
     for algorithm in ("exact", "fast"):  # Compile first.
         MDV(algorithm=algorithm).fit(gaussian(1000, 3))
     MDV().fit(gaussian(31_000, 20))
-    for part in sys.argv[1:] or list(PARTS)[:-3]:
+    for part in sys.argv[1:] or list(PARTS)[:-2]:
         rng = np.random.default_rng(0)  # A part draws the same tables whatever ran before it.
         print_table(*PARTS[part])

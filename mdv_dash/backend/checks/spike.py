@@ -114,7 +114,7 @@ class Spike(CellCheck):
         return cls.of(each_column(Neighbours.fit, rows), rows) if rows.has_series else None
 
     def deviates(self, rows: Rows, column: int, at: At = slice(None)) -> Floats | None:
-        """On a slope, a spike shifts what is expected beside it. Those readings are judged again without it."""
+        """On a slope, a spike shifts what is expected beside it. Those readings are judged again."""
         if (deviates := super().deviates(rows, column, at)) is None or not isinstance(at, slice):
             return deviates
         witness, order = self.witnesses[column], rows.readings(column).order
