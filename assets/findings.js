@@ -125,7 +125,7 @@
 
   mdv.showList = (name) => {
     // Among the ranked rows one row is highlighted, so that is what a key should act on.
-    if (list === "findings" && name === "rows" && mdv.subject) mdv.reviewAnew(false);
+    if (list === "findings" && name === "rows") mdv.narrowToRow();
     byId("ranking").dataset.showing = list = name;
     for (const tab of document.querySelectorAll("[data-list]")) tab.ariaSelected = tab.dataset.list === name;
   };
@@ -147,6 +147,6 @@
     mdv.findings.follow(mdv.subject.row, findings.findIndex(({ text }) => text === before?.text));
     setTimeout(() => light(open));
     // The rows that were chosen as a whole may no longer be one finding.
-    if (String(open?.lines) !== String(before?.lines)) mdv.reviewAnew(false);
+    if (String(open?.lines) !== String(before?.lines)) mdv.narrowToRow();
   });
 })();

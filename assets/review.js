@@ -63,6 +63,9 @@
 
   mdv.toggleGroup = () => mdv.subject && mdv.reviewAnew(!mdv.target().whole);
 
+  // A note that is being typed stays with the rows that it was begun for.
+  mdv.narrowToRow = () => ((whole = null), mdv.showReview());
+
   // The person has chosen a row or its finding.
   mdv.reviewAnew = (wholeGroup) => {
     whole = wholeGroup ? mdv.subject.line : null;

@@ -84,7 +84,7 @@ def test_corrections_are_accepted_or_typed_checked_undone_and_exported(dash, sli
     dash.complaints = [text for text in dash.complaints if "400" not in text]
 
 
-def test_a_half_typed_correction_and_the_sort_outlast_a_colleagues_new_run(dash, slips, visit, server):
+def test_half_typed_text_and_the_sort_outlast_a_colleagues_changes(dash, slips, visit, server):
     other, finding = visit(server.url).join(dash), slips.findings[slips.finding_of[SLIPPED[0]]]
     dash["ranked"].locator('.ag-header-cell[col-id="name"]').click()
     dash.open_finding(finding.text)
@@ -109,3 +109,13 @@ def test_a_half_typed_correction_and_the_sort_outlast_a_colleagues_new_run(dash,
         [row, "Site"] for row in slips.table.row_names(SLIPPED)
     ]
     assert log["new"].isna().all()
+
+    # The colleague's cutoff dissolves the finding under a note on all its rows.
+    dash.open_finding("1,000 times too large")
+    dash.keys("n", *"in ")
+    other.tab("Scores")
+    other["cutoff"].fill("1e9")
+    other.keys("Enter")
+    expect(dash["findings"].locator(".calm")).to_be_attached()
+    dash.keys(*"ppb", "Enter")
+    assert [note for _, note in dash.review().values() if note] == ["in ppb"] * len(SLIPPED)
