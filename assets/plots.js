@@ -152,6 +152,8 @@
     const before = document.querySelector("[data-enlarged]");
     before?.removeAttribute("data-enlarged");
     if (part !== before) part?.setAttribute("data-enlarged", "");
+    // A :has() rule on the whole workspace would be worked out again for every point that is drawn.
+    document.querySelector(".workspace")?.toggleAttribute("data-dimmed", !!part && part !== before);
   }
   addEventListener("click", ({ target }) => {
     if (target.closest?.(".enlarge")) enlarge(target.closest(".plot, #explorer"));

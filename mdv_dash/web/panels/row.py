@@ -65,7 +65,7 @@ def register(page: Page) -> None:
         Output("row-reason", "children"),
         Output("row-record", "children"),
         Output("view-title", "children"),
-        Output("diagnostics", "data-plots"),
+        Output("view-title", "data-plots"),
         *(Output(graph_id(name), "figure") for name in DIAGNOSTICS),
         *(Output(f"{name}-caption", "children") for name in DIAGNOSTICS),
         Output(Key.SHOWN.value, "data"),
