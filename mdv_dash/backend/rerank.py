@@ -9,7 +9,7 @@ from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.space import Space
 
-MOST_MARKS = 200
+MOST_MARKS = 100
 """Of each kind. A marked finding may have thousands of rows, all much alike."""
 NOISE = 0.1
 WIDTHS = 0.25, 1.5

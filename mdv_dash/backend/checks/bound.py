@@ -50,7 +50,10 @@ class Rule:
         inside = room[room > 0]
         if len(inside) < 30 or len(np.unique(inside)) < 12:  # Among a few values, any gap looks like a limit.
             return False
-        near = np.median(inside) / 6
+        # Where most values are round, such as whole numbers, the next one inside counts as near.
+        levels, counts = np.unique(room[room >= 0], return_counts=True)
+        common = levels[counts > 0.03 * len(room)]
+        near = max(np.median(inside) / 6, 0.999 * np.diff(common).min() if len(common) > 2 else 0)
         # The rows just inside must be no fewer than those a little further in.
         at_limit = np.count_nonzero((room >= 0) & (room < near))
         further = np.count_nonzero((room >= near) & (room < 2 * near))

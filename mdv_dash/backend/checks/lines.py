@@ -64,7 +64,7 @@ class Design(NamedTuple):
         forms = [
             Form(column, curve)
             for column, quantity in enumerate(rows.quantities)
-            if np.count_nonzero(~np.isnan(rows.z[at, column])) >= 10
+            if np.count_nonzero(~np.isnan(rows.z[at, column])) >= 10 and not quantity.dial
             for curve in _curves(quantity, rows.values[at, column])
         ]
         X = np.column_stack([*(form.of(rows, at) for form in forms), np.ones(len(at))])

@@ -38,6 +38,8 @@ def _slip(typed: str, meant: str) -> str | None:
     if len(typed) != len(meant):
         shorter, longer = sorted((typed, meant), key=len)
         return "length" if shorter in _shortened(longer) else None
+    if any(map(str.isdigit, meant)):  # Codes differ from each other in just such ways.
+        return None
     places = [i for i, pair in enumerate(zip(typed, meant, strict=True)) if pair[0] != pair[1]]
     if len(places) == 2 and places[1] == places[0] + 1 and sorted(typed) == sorted(meant):
         return "order"
@@ -45,7 +47,7 @@ def _slip(typed: str, meant: str) -> str | None:
     inside = len(places) == 1 and any(
         m.start() < places[0] < m.end() for m in re.finditer(r"[^\W\d_]{4,}", meant)
     )
-    return "letter" if inside and not any(map(str.isdigit, meant)) else None
+    return "letter" if inside else None
 
 
 def misspellings(levels: list[str], counts: Ints) -> dict[int, int]:

@@ -28,6 +28,8 @@ SEASONS = (4, 5, 7, 12, 24, 48, 52, 96)
 """In readings: quarters, working days, weekdays, months, hours, half hours, weeks, quarter hours."""
 NEARBY = 8
 """The readings on either side that tell how restless the series is there."""
+FINEST = 0.005
+"""In spreads. However smooth a series is, a miss too small to see is no spike."""
 LOOKED_AT = 20_000
 DRAWN = 150
 
@@ -57,16 +59,18 @@ class Neighbours:
         if np.count_nonzero(~np.isnan(centre)) < 20:
             return None
         fitted = cls(season, Allowance.fit(rows.z[rows.sample, column] - centre, features))
-        return replace(fitted, tail=fit_tail(rows, column, fitted.guess(rows, column, rows.sample)))
+        tail = fit_tail(rows, column, fitted.guess(rows, column, rows.sample))
+        return replace(fitted, tail=tail.no_finer_than(0.8))
 
     def guess(self, rows: Rows, column: int, at: At, mended: Floats | None = None) -> Guess:
         """`mended` stands in for the column, as the neighbours' values."""
         centre, gap, aside, features = self._look(rows, column, at, mended)
         spread = np.hypot(self.allowance.spread(features, rows.seats[at]), grain(rows, column, at))
-        spread += aside / 4 * (spread + gap)
+        spread += aside / 4 * (spread + gap) + FINEST
         # Any value between the neighbours will do, as at a step. At an end, the trend may go on.
-        free = np.maximum(gap * (aside + 0.5) - spread * (aside == 0), 0)
-        return Guess(centre + np.nan_to_num(rows.z[at, column] - centre).clip(-free, free), spread)
+        miss = np.nan_to_num(rows.z[at, column] - centre)
+        excused = (np.abs(miss) - spread).clip(0, np.maximum(gap * (aside + 0.5) - spread, 0))
+        return Guess(centre + np.sign(miss) * excused, spread)
 
     def _look(
         self, rows: Rows, column: int, at: At, mended: Floats | None = None

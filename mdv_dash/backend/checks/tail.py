@@ -1,6 +1,6 @@
 """How improbable a miss is, given how far such predictions usually miss in this table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -54,6 +54,10 @@ class Tail:
         slope = np.maximum(trust * outer + (1 - trust) * plain, 0.4 * plain)
         growth = np.maximum(1.5 * np.log(slope / plain) + heavy, SPARED / n)
         return cls(float(anchor), reach, slope, growth)
+
+    def no_finer_than(self, unit: float) -> Self:
+        """With a standard deviation of at least `unit`."""
+        return replace(self, reach=self.reach.clip(min=unit * self.anchor), slope=self.slope.clip(min=unit))
 
     def read(self, misses: Floats) -> Floats:
         deviates = misses * np.where(misses > 0, self.anchor / self.reach[1], self.anchor / self.reach[0])

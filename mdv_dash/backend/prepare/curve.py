@@ -40,7 +40,7 @@ class Curve:
         if counts[top] > HEAP * len(values) and len(levels) > 1 and (at_one_end or not curve.step):
             curve, shape = replace(curve, heap=float(levels[top])), values[values != levels[top]]
         if np.isnan(curve.heap):
-            shape = _main_part(_main_part(values, curve.step), curve.step)  # Twice, for a row of groups.
+            shape = _main_part(values, curve.step)
         if log:
             curve = curve._about(0.0, 1, values)
         elif log is None and len(shape) >= 20:
@@ -116,13 +116,14 @@ class Curve:
         )
 
 
-def _main_part(ordered: Floats, step: float) -> Floats:
-    """Without any far group, which would pass for skew."""
+def _main_part(ordered: Floats, step: float, again: bool = True) -> Floats:
+    """Without any far group, which would pass for skew. A second look finds the nearer of a row of groups."""
     lengths = ordered[len(ordered) // 3 :] - ordered[: len(ordered) - len(ordered) // 3]
     start = int(lengths.argmin())  # Of the densest third.
     if lengths[start] <= 2 * step:
         return ordered
-    return mainland(ordered, ordered[start + len(ordered) // 6], 2 * lengths[start])
+    main = mainland(ordered, ordered[start + len(ordered) // 6], 2 * lengths[start])
+    return main if len(main) > 0.9 * len(ordered) or not again else _main_part(main, step, again=False)
 
 
 def _lean(marks: Floats) -> float:

@@ -64,7 +64,7 @@ class Preparation:
         categories = [
             _category(table, name) for name in dict.fromkeys([*table.within, *table.named(Role.CATEGORY)])
         ]
-        constant = [name for name in offered if name not in names]
+        constant = sorted(set(offered) - set(names), key=offered.index)
         constant += [
             category.name
             for category in categories

@@ -42,12 +42,12 @@ def valley(sizes: Floats, least: float) -> float:
 
     A long tail only thins out. What lies beyond a valley is of another kind.
     """
-    ordered = np.sort(sizes[sizes > 0.5 * least])
-    starts = ordered[ordered > least]
-    ends = np.searchsorted(ordered, np.outer([0.7, 1, 1.4], starts))
-    before, after = np.diff(ends, axis=0)
-    again = np.flatnonzero(after >= VALLEY * (before + 1))
-    return float(starts[again[0]]) if len(again) else np.inf
+    ordered = np.sort(sizes[sizes > 0.7 * least])
+    if len(starts := ordered[ordered > least]) < VALLEY:
+        return np.inf
+    below, at, above = (ordered.searchsorted(factor * starts) for factor in (0.7, 1, 1.4))
+    again = starts[above - at >= VALLEY * (at - below + 1)]
+    return float(again[0]) if len(again) else np.inf
 
 
 def mainland(ordered: Floats, centre: float, least: float) -> Floats:

@@ -113,3 +113,10 @@ def test_rounding_in_the_last_digit_breaks_no_rule():
 def test_a_hundredth_of_the_usual_is_extreme_though_it_is_few_spreads_off():
     table = samples().assign(Mass=np.random.default_rng(1).uniform(20, 100, 400))
     assert only(put(table, 7, Mass=0.6), [7]).explain(7).columns == ["Mass"]
+
+
+def test_a_whole_number_in_a_thinning_tail_is_no_floor():
+    rng = np.random.default_rng(0)
+    width = rng.gamma(12, 0.65, 4000) + 50
+    table = pd.DataFrame({"Width": np.where(rng.random(4000) < 0.97, width.round(), width.round(1))})
+    assert "broken rule" not in set(analyze(table).kinds)

@@ -115,3 +115,10 @@ def test_a_series_that_never_moves_is_not_stuck():
     table = stations()
     table.loc[table.Station == "Mill", "Flow"] = 55.0
     assert "stuck reading" not in set(analyze(table).kinds)
+
+
+def test_a_count_that_grows_smoothly_has_no_spikes():
+    people = 200_000 + np.cumsum(np.random.default_rng(0).normal(200 + 30 * np.sin(np.arange(500) / 2), 4))
+    people[300] += 40
+    table = pd.DataFrame({"Month": pd.date_range("1970", periods=500, freq="MS"), "People": people.round()})
+    assert not analyze(table).is_outlier.any()
