@@ -17,12 +17,12 @@ from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.settings import Role
 from mdv_dash.backend.tables import Table
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.dates import read_dates
 from mdv_dash.backend.tables.names import require_columns
 from mdv_dash.backend.tables.notes import TEXT_ROLES
 from mdv_dash.backend.tables.numbers import read_numbers
 from mdv_dash.backend.tables.spellings import YES_NO
-from mdv_dash.backend.tables.table import as_text
 from mdv_dash.backend.views.ranking import Marks
 from mdv_dash.backend.wording import quoted
 from mdv_dash.export.table_columns import Sheet, Written

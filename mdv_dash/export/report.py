@@ -14,7 +14,7 @@ from mdv_dash import __version__
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.baseline.batch import changes_of
 from mdv_dash.backend.settings import OPTIONS
-from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.backend.views.ranking import (
     Marks,

@@ -2,7 +2,6 @@
 
 import datetime
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
-from mdv_dash.backend.tables.cells import number_text, unchunked
+from mdv_dash.backend.tables.cells import is_real, number_text, unchunked
 
 _CELLS_AT_ONCE = 300_000
 
@@ -71,7 +70,7 @@ def spelled(cells: pd.Series) -> tuple[pa.Array, Bools]:
         return number_text(unchunked(pa.array(cells))), cells.notna().to_numpy()
     if cells.dtype == object or cells.dtype.kind == "m":
         objects = cells.astype(object).where(cells.notna(), None).tolist()
-        real = np.array([_is_real(cell) for cell in objects], dtype=bool)
+        real = np.array([is_real(cell) for cell in objects], dtype=bool)
         return pa.array([_spelled(cell) for cell in objects], pa.string()), real
     return unchunked(pa.array(cells.astype(str))).cast(pa.string()), np.zeros(len(cells), dtype=bool)
 
@@ -83,10 +82,6 @@ def joined(*parts: Any) -> pa.Array:
 
 def as_bytes(lines: pa.Array) -> bytes:
     return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer().to_pybytes()
-
-
-def _is_real(cell: Any) -> bool:
-    return isinstance(cell, float | int | np.floating | np.integer | Decimal) and not isinstance(cell, bool)
 
 
 def _spelled(cell: Any) -> str | None:

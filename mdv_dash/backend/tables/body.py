@@ -10,12 +10,13 @@ import pandas as pd
 
 from mdv_dash.backend.arrays import Bools, Ints
 from mdv_dash.backend.settings import Settings
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.headings import Merge
 from mdv_dash.backend.tables.layout import Layout, find_layout, head_size
 from mdv_dash.backend.tables.limits import check_shape
 from mdv_dash.backend.tables.notes import TURNED, lines_named
 from mdv_dash.backend.tables.spellings import is_number, is_value
-from mdv_dash.backend.tables.table import SAVED_INDEX, Draft, as_text
+from mdv_dash.backend.tables.table import SAVED_INDEX, Draft
 from mdv_dash.backend.wording import count
 
 _MOST_FOOTNOTES = 20
@@ -26,24 +27,23 @@ _PROSE = re.compile(r"[#*†©]|\W+$|\D+:|\S+ \S+ \S|(?i:end\b|source|note)")
 def from_grid(rows: list[list[Any]], settings: Settings, merges: Sequence[Merge] = ()) -> Draft:
     """A sheet's rows, all of one length."""
     if settings.orientation == "columns":
-        filled = [sum(cell not in (None, "") for cell in row) for row in rows]
-        # A title or a footnote would become a column.
-        full = [at for at, count in enumerate(filled) if count > max(filled) / 2]
-        top = full[0] if full else 0
-        notes = [
-            TURNED,
-            *([f"Skipped above the table before it was turned: {count(top, 'row')}."] * bool(top)),
-        ]
-        rows = [row for at, row in enumerate(rows[top:], top) if at <= max(full, default=0) or filled[at] > 1]
-        check_shape(max(map(len, rows), default=0), len(rows))
-        draft = from_grid(
-            [list(row) for row in zip(*rows, strict=True)], replace(settings, orientation="rows")
-        )
-        draft.notes[:0], draft.places = notes, []
-        return draft
+        return _turned(rows, settings)
     layout = find_layout(rows[: head_size(settings)], settings, merges)
     cells = pd.DataFrame(rows[layout.start :], columns=range(len(layout.headings)), dtype=object)
     return tidy(cells, layout, settings)
+
+
+def _turned(rows: list[list[Any]], settings: Settings) -> Draft:
+    filled = [sum(cell not in (None, "") for cell in row) for row in rows]
+    # A title or a footnote would become a column.
+    most = max(filled, default=0)
+    full = [at for at, cells in enumerate(filled) if cells > most / 2] or [0]
+    top, bottom = full[0], full[-1]
+    rows = [row for at, row in enumerate(rows[top:], top) if at <= bottom or filled[at] > 1]
+    check_shape(max(map(len, rows), default=0), len(rows))
+    draft = from_grid([list(row) for row in zip(*rows, strict=True)], replace(settings, orientation="rows"))
+    skipped = [f"Skipped above the table before it was turned: {count(top, 'row')}."] if top else []
+    return replace(draft, notes=[TURNED, *skipped, *draft.notes], places=[])
 
 
 def tidy(cells: pd.DataFrame, layout: Layout, settings: Settings) -> Draft:

@@ -1,5 +1,6 @@
 """Cells of any type as text, and a column as its distinct texts."""
 
+from decimal import Decimal
 from typing import Any
 from unicodedata import normalize
 
@@ -19,6 +20,11 @@ def as_text(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def is_real(cell: Any) -> bool:
+    """Whether the cell is stored as a number."""
+    return isinstance(cell, float | int | np.floating | np.integer | Decimal) and not isinstance(cell, bool)
 
 
 def texts_of(cells: pd.Series) -> pa.Array:

@@ -38,12 +38,11 @@ def from_delimited(text: TextIO, settings: Settings, done: Callable[[], float]) 
     """`done` tells how much of the file has been read."""
     opening = _next_block(text).lstrip("\ufeff")
     parser = _Parser(find_separator(opening, settings.separator))
+    later = iter(lambda: _next_block(text), "")
     if settings.orientation == "columns":
-        draft = from_grid(
-            _grid(chain([opening], iter(lambda: _next_block(text), "")), parser, done), settings
-        )
+        draft = from_grid(_grid(chain([opening], later), parser, done), settings)
     else:
-        draft = _in_blocks(opening, text, parser, settings, done)
+        draft = _in_blocks(opening, later, parser, settings, done)
     draft.assumed["separator"] = NAMES.get(parser.separator, parser.separator)
     draft.point_is_decimal = parser.separator in ", "
     if ours_among(draft.headings):
@@ -75,7 +74,7 @@ def _grid(blocks: Iterable[str], parser: "_Parser", done: Callable[[], float]) -
 
 
 def _in_blocks(
-    opening: str, text: TextIO, parser: "_Parser", settings: Settings, done: Callable[[], float]
+    opening: str, later: Iterable[str], parser: "_Parser", settings: Settings, done: Callable[[], float]
 ) -> Draft:
     lines = io.StringIO(opening, newline="")
     head = list(islice(parser.records(lines), head_size(settings)))
@@ -86,7 +85,7 @@ def _in_blocks(
 
     parser.begin(layout.start, len(layout.headings))
     tables, ending = [parser.columns_of(head[layout.start :])], opening[-1:]
-    blocks = filter(None, chain([lines.read()], iter(lambda: _next_block(text), "")))
+    blocks = filter(None, chain([lines.read()], later))
     for block, table in in_order(parser.regular, blocks):
         if table is None or parser.unfinished:
             table = parser.columns_of(parser.records(io.StringIO(parser.unfinished + block, newline="")))

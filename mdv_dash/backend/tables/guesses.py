@@ -61,7 +61,7 @@ def of_numbers(reading: Reading, words: str, first: bool, categorical: bool, pla
         return Choice(Role.CATEGORY, "bands, such as 9-11")
     if reading.limits is not None:
         return MEASURED
-    if why := "" if plain or reading.unit else _why_codes(reading, values, words, first):
+    if not (plain or reading.unit) and (why := _why_codes(reading, values, words, first)):
         counts = counts_of(values)
         distinct = len(counts) >= 0.8 * len(reading.values)
         return Choice(Role.ID if distinct else Role.CATEGORY if repeat(counts) else Role.LABEL, why)
@@ -103,11 +103,8 @@ def _why_codes(reading: Reading, values: Floats, words: str, first: bool) -> str
         if named or (repeat(counts) and np.mean(counts == 1) <= max(0.2, 2 / len(counts))):
             return "named like a code"
     index = (names.INDEX if first else names.PANDAS_INDEX).fullmatch(words)
-    if (
-        index
-        and low >= 0
-        and (words.startswith(("unnamed", "index level")) or len(pd.unique(values)) >= 0.8 * len(values))
-    ):
+    by_pandas = words.startswith(("unnamed", "index level"))
+    if index and low >= 0 and (by_pandas or len(pd.unique(values)) >= 0.8 * len(values)):
         return SAVED_INDEX
     return "a running number" if _is_counter(values, first) else ""
 

@@ -63,14 +63,8 @@ def measure(line: int, cells: list[str], numeric: list[int], ids: set[tuple[int,
     under = [cells[place] for place in numeric if place < len(cells)]
     others = [cell for cell in under if not is_number(cell)]
     words = sum(not is_value(cell) for cell in others)
-    return Row(
-        line,
-        cells,
-        sum(map(bool, cells)),
-        len(under) - len(others),
-        words,
-        bool(ids and ids & _id_shapes(cells, numeric)),
-    )
+    has_id = bool(ids and ids & _id_shapes(cells, numeric))
+    return Row(line, cells, sum(map(bool, cells)), len(under) - len(others), words, has_id)
 
 
 def is_units(row: Row, numeric: list[int], surely: bool = False) -> bool:
@@ -81,10 +75,8 @@ def is_units(row: Row, numeric: list[int], surely: bool = False) -> bool:
     if all(re.match(NO_READING, cell) or FAILURE.fullmatch(cell) for cell in under):
         return False
     beside = [cell for place, cell in enumerate(row.cells) if place not in numeric]
-    known, unnamed = (
-        sum(bool(_UNIT.fullmatch(cell)) for cell in under),
-        bool(beside) and not any(beside) and not surely,
-    )
+    known = sum(bool(_UNIT.fullmatch(cell)) for cell in under)
+    unnamed = bool(beside) and not any(beside) and not surely
     return (known >= len(under) / 2 or unnamed) if row.words else (unnamed and set(under) == {"-"})
 
 

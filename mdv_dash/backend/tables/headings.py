@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from mdv_dash.backend.tables.head_rows import Row
+
 Merge = tuple[int, int, int, int]
 """The first and last line of a merged cell, counted from 1, and its first and last column, from 0."""
 
 
-def joined(lines: Sequence[tuple[int, list[str]]], width: int, merges: Sequence[Merge]) -> list[str]:
+def joined(lines: Sequence[Row], merges: Sequence[Merge]) -> list[str]:
     """ "Lead" over "before" and "after" gives "Lead before" and "Lead after"."""
-    rows = [cells + [""] * (width - len(cells)) for _, cells in lines]
-    for at, (line, _) in enumerate(lines[:-1]):
-        cells, below = rows[at], rows[at + 1]
+    width = max(len(row.cells) for row in lines)
+    rows = [row.cells + [""] * (width - len(row.cells)) for row in lines]
+    for at, row in enumerate(lines[:-1]):
+        line, cells, below = row.line, rows[at], rows[at + 1]
         spans = [range(left + 1, right + 1) for top, bottom, left, right in merges if top <= line <= bottom]
         # Saved as text, a merged cell leaves blanks to its right.
         for place in sorted(place for span in spans for place in span) if spans else range(1, width):

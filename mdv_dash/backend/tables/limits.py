@@ -8,15 +8,14 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
 MAX_LINE = 4_000_000
 """Characters in one line of a CSV file."""
-TOO_LARGE = (
-    f"A file may hold {MAX_BYTES / 1e9:g} GB, after decompression too, and this one holds more. "
-    "Split it, or leave out columns that you do not need."
-)
 
 
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
-        raise TableError(TOO_LARGE)
+        raise TableError(
+            f"A file may hold {MAX_BYTES / 1e9:g} GB, after decompression too, and this one holds more. "
+            "Split it, or leave out columns that you do not need."
+        )
 
 
 def check_shape(rows: int, columns: int) -> None:

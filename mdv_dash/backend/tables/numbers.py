@@ -5,7 +5,6 @@ import statistics
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdv_dash.backend.arrays import Bools, Floats, Ints
-from mdv_dash.backend.tables.cells import as_text, matches
+from mdv_dash.backend.tables.cells import as_text, is_real, matches
 from mdv_dash.backend.tables.durations import DURATION, read_durations
 from mdv_dash.backend.tables.spellings import (
     GAP,
@@ -120,10 +119,7 @@ def _from_objects(cells: pd.Series, careful: bool) -> Reading | None:
         return Reading(cells.to_numpy(np.float64, na_value=np.nan), whole=kind == "integer")
     if kind == "string":
         return read_numbers(cells.astype(str), careful)
-    real = np.array(
-        [isinstance(c, float | int | np.number | Decimal) and not isinstance(c, bool) for c in objects],
-        dtype=bool,
-    )
+    real = np.array([is_real(cell) for cell in objects], dtype=bool)
     # A stand-in keeps the real numbers counted, and out of the question of the decimal mark.
     texts = ["0" if stand_in else as_text(c) for c, stand_in in zip(objects, real, strict=True)]
     reading = _from_text(pa.chunked_array([texts], pa.large_string()), careful)
@@ -179,15 +175,7 @@ def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
         with suppress(pa.ArrowInvalid):
             values = pc.cast(text, pa.int64()).to_numpy().astype(np.float64)
             return Reading(values, whole=True, padded=_is_padded(text))
-    shown = next(
-        (
-            mark
-            for mark, other in (".,", ",.")
-            if sum(mark in c and not re.fullmatch(NUMBER[other], c) for c in glimpse)
-            > max(len(glimpse) / 8, 1)
-        ),
-        None,
-    )
+    shown = _mark_shown(glimpse)
     if shown == "," and not pc.any(pc.match_substring(text, ".")).as_py():
         text = pc.replace_substring(text, ",", ".")
     values = pc.cast(text, pa.float64()).to_numpy()
@@ -195,6 +183,15 @@ def _from_plain(text: pa.ChunkedArray, glimpse: list[str]) -> Reading:
         return Reading(values, whole=False, marks=Counter({shown: len(text)}))
     whole = not any("." in cell for cell in glimpse) and not matches(text, "[.eE]").any()
     return Reading(values, whole, padded=whole and _is_padded(text), hasty=not whole)
+
+
+def _mark_shown(glimpse: list[str]) -> str | None:
+    """The decimal mark, if enough cells make no sense with the other."""
+    for mark, other in (".,", ",."):
+        telling = sum(mark in cell and not re.fullmatch(NUMBER[other], cell) for cell in glimpse)
+        if telling > max(len(glimpse) / 8, 1):
+            return mark
+    return None
 
 
 def _from_spelled(text: pa.ChunkedArray, glimpse: list[str]) -> Reading | None:
@@ -278,9 +275,6 @@ def _mostly_numbers(numbers: int, others: pd.Series) -> bool:
 
 def _is_padded(text: pa.ChunkedArray) -> bool:
     """Whether whole numbers have leading zeros as a habit, not as one slip among counts."""
-    padded = (
-        pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1)).fill_null(False).to_numpy()
-    )
-    return bool(
-        padded.any() and (padded.mean() > 0.1 or pc.count_distinct(pc.binary_length(text)).as_py() == 1)
-    )
+    lengths = pc.binary_length(text)
+    padded = pc.and_(pc.starts_with(text, "0"), pc.greater(lengths, 1)).fill_null(False).to_numpy()
+    return bool(padded.any() and (padded.mean() > 0.1 or pc.count_distinct(lengths).as_py() == 1))

@@ -75,12 +75,11 @@ def _pandas_notes(table: pa.Table) -> tuple[list[Any], dict[str, str]]:
     """The index's columns, and each column's type in pandas. The table stands without them."""
     try:
         notes = table.schema.pandas_metadata
-        return list(notes["index_columns"]), {
-            column["field_name"]: str(
-                column["pandas_type" if column["pandas_type"] == "categorical" else "numpy_type"]
-            )
-            for column in notes["columns"]
+        types = {
+            c["field_name"]: "categorical" if c["pandas_type"] == "categorical" else str(c["numpy_type"])
+            for c in notes["columns"]
         }
+        return list(notes["index_columns"]), types
     except (KeyError, TypeError, ValueError):
         return [], {}
 

@@ -44,9 +44,8 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
     settings = settings or Settings()
     name = name or (Path(source).name if isinstance(source, str | PathLike) else "table")
     # Not `hasattr`: a DataFrame's columns are its attributes, and one may be named "read".
-    is_file = isinstance(source, str | PathLike | bytes | bytearray) or callable(
-        getattr(source, "read", None)
-    )
+    is_stream = callable(getattr(source, "read", None))
+    is_file = is_stream or isinstance(source, str | PathLike | bytes | bytearray)
     try:
         with progress.stage(0, 0.6):
             draft = from_file(source, settings) if is_file else oriented(from_memory(source), settings)
@@ -219,9 +218,8 @@ def _summary_rows(
         draft.notes.append(f"Set aside as subtotals or totals: {lines_named(lines[found])}.")
         body, readings = _rows(body, ~found), {name: r.of_rows(~found) for name, r in readings.items()}
     forced = int(settings.totals == "totals" and not found[-1])
-    for row in range(
-        -(0 if settings.totals == "data" else max(count_summary_rows(body, readings), forced)), 0
-    ):
+    last = 0 if settings.totals == "data" else max(count_summary_rows(body, readings), forced)
+    for row in range(-last, 0):
         label = next((f" ({cell.strip()[:40]!r})" for cell in body.iloc[row] if is_word(cell)), "")
         draft.notes.append(f"Line {lines[rest[row]]}{label} sums up the rows above it and is set aside.")
         found[rest[row]] = True

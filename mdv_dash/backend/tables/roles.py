@@ -13,6 +13,7 @@ from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables import names
+from mdv_dash.backend.tables.calendar_parts import is_time_of_day
 from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.dates import Dates, dates_in_numbers, read_dates
 from mdv_dash.backend.tables.guesses import (
@@ -28,7 +29,7 @@ from mdv_dash.backend.tables.guesses import (
 from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.table import Draft, UnclearTable
 from mdv_dash.backend.tables.times import Times
-from mdv_dash.backend.tables.timing import Timing, find_timing, in_natural_order, is_time_of_day, numbered
+from mdv_dash.backend.tables.timing import Timing, find_timing, in_natural_order, numbered
 from mdv_dash.backend.wording import listed
 
 _PLACES = {Role.LATITUDE: ("lat|latitude", 90), Role.LONGITUDE: ("lon|long|lng|longitude", 360)}
@@ -99,7 +100,8 @@ def _dates(
                 dates[name] = found
         elif not (reading.unit or reading.duration or np.isnan(reading.values).all()):
             seconds = dates_in_numbers(reading.values, words[name], reading.whole)
-            dates |= {} if seconds is None else {name: Dates(seconds)}
+            if seconds is not None:
+                dates[name] = Dates(seconds)
     # One file has one habit, so a column that shows its order settles the others.
     if len(shown := {found.order for found in dates.values() if found.order and found.doubt is None}) == 1:
         for name in [name for name, found in dates.items() if found.doubt is not None]:
@@ -203,9 +205,8 @@ def _as_set(
 
     # A role given by hand is taken from whichever column had it by guess.
     taken = set(wanted.values()) - {Role.MEASUREMENT, Role.LABEL, Role.CATEGORY}
-    if taken & {Role.X, Role.Y} or any(
-        roles[name].role in _PLACES and wanted[name] not in _PLACES for name in wanted
-    ):
+    pair_broken = any(roles[name].role in _PLACES and wanted[name] not in _PLACES for name in wanted)
+    if taken & {Role.X, Role.Y} or pair_broken:
         taken |= set(_PLACES)
     if settings.columns is not None:
         taken.add(Role.MEASUREMENT)

@@ -30,11 +30,8 @@ def find_subtotals(cells: pd.DataFrame, readings: dict[str, Reading]) -> Bools:
     for suspects in (labelled, bare) if columns else ():
         rows = np.flatnonzero(suspects)
         # Those at the very bottom are left to `totals`, unless others come before them.
-        if (
-            not len(rows)
-            or rows[0] >= max(len(cells) - MOST_ROWS, len(cells) / 2)
-            or len(rows) > len(cells) / 2
-        ):
+        bottom = max(len(cells) - MOST_ROWS, len(cells) / 2)
+        if not len(rows) or rows[0] >= bottom or len(rows) > len(cells) / 2:
             continue
         tried = rows[:_MOST_TRIED]
         end = rows[_MOST_TRIED] if len(rows) > _MOST_TRIED else len(cells)
@@ -65,8 +62,7 @@ def _sum_up(rows: Ints, values: Floats, labelled: bool) -> Bools:
             fits = np.isclose(total, cells, rtol=1e-3, atol=0) & (size >= 2 - labelled)
             # A year or a price among the columns is not summed. Means come near by chance, so all must fit.
             summed = (fits & telling).sum(axis=1) >= max(telling.sum() / 2, 1)
-            averaged = (np.isclose(total / size, cells, rtol=2e-3, atol=0) & (size >= 2) & telling).sum(
-                axis=1
-            )
+            fits_mean = np.isclose(total / size, cells, rtol=2e-3, atol=0) & (size >= 2)
+            averaged = (fits_mean & telling).sum(axis=1)
             holds[at - 1] = summed.any() or (labelled and averaged.max() == telling.sum() >= 2)
     return holds

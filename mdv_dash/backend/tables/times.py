@@ -40,13 +40,11 @@ class Times:
             return self._clock(value)
         if self.is_date:
             return self._date(value)
-        if self.form == "year":
+        if self.form == "year" and self._months:
             month = int(value % 1 * 12 + 0.1)
-            return (
-                _month(int(value) + month // 12, month % 12 + 1, self._months)
-                if self._months
-                else f"{value:g}"
-            )
+            return _month(int(value) + month // 12, month % 12 + 1, self._months)
+        if self.form == "year":
+            return f"{value:g}"
         return self.form.replace("{}", f"{value:.10g}")
 
     @cached_property

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.numbers import Reading
 from mdv_dash.backend.tables.spellings import is_word
-from mdv_dash.backend.tables.table import as_text
 
 MOST_ROWS = 8
 _LONG = 10_000

@@ -135,10 +135,9 @@ def _messages(file: IO[bytes], memory: int, sheet: str | None) -> Generator[Any,
             received, expected = 0, 1
             while True:
                 line = listener.submit(process.stdout.readline)
-                while True:
-                    progress.report(min(received / expected, 1))
-                    if wait([line], timeout=0.2).done:
-                        break
+                progress.report(done := min(received / expected, 1))
+                while not wait([line], timeout=0.2).done:
+                    progress.report(done)
                 if not line.result().endswith(b"\n"):
                     break
                 message = json.loads(line.result(), object_hook=_revived)

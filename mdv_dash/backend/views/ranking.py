@@ -13,7 +13,8 @@ from mdv_dash.backend.baseline.batch import changes_of
 from mdv_dash.backend.findings import ERROR, RARE, REMARK, Finding
 from mdv_dash.backend.memo import remembered
 from mdv_dash.backend.settings import Role
-from mdv_dash.backend.tables.table import Table, as_text
+from mdv_dash.backend.tables.cells import as_text
+from mdv_dash.backend.tables.table import Table
 from mdv_dash.backend.views.focus import recent
 
 Marks = Mapping[int, tuple[str, str]]

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import Role
-from mdv_dash.backend.tables.table import as_text
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.export.corrections import suggested
 from mdv_dash.web.parts import attributes, button, field, lasting_field

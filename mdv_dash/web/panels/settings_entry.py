@@ -8,8 +8,8 @@ from typing import Any
 from mdv_dash.backend.errors import SettingsError
 from mdv_dash.backend.settings import OPTIONS, READING, Role, Settings
 from mdv_dash.backend.tables import read_table
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.names import names_in
-from mdv_dash.backend.tables.table import as_text
 from mdv_dash.web.parts import typed_number
 
 ABOUT_LINES = ("header", "header_rows", "units", "start", "totals", "exclude")

@@ -9,8 +9,8 @@ from dash_ag_grid import AgGrid
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, READING, Role, Settings
 from mdv_dash.backend.tables import Column, Table
+from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.tables.names import names_in
-from mdv_dash.backend.tables.table import as_text
 from mdv_dash.web.panels.settings_entry import WITHIN_TOO, as_entry, codes_entry, range_entry
 from mdv_dash.web.parts import GRID_THEME, choice, field
 

@@ -58,7 +58,7 @@ def test_the_index_and_categories_of_pandas(form):
 def test_parquet_keeps_a_named_range_and_periods():
     frame = FRAME.assign(month=pd.period_range("2020-03", periods=30, freq="M"))
     table = read_table(frame.set_axis(pd.RangeIndex(5, 65, 2, name="well")).to_parquet())
-    assert (table.row_names([1]), table.time.text(table.time.values[0])) == (["7"], "March 2020")
+    assert (table.row_names([1]), table.time.text(table.time.values[0])) == (["well 7"], "March 2020")
 
 
 def test_the_types_of_a_wide_json_tell_its_rows_from_its_columns():
