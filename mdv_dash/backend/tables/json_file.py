@@ -13,6 +13,7 @@ from mdv_dash.backend import progress
 from mdv_dash.backend.errors import TableError
 from mdv_dash.backend.tables.frames import from_frame
 from mdv_dash.backend.tables.limits import check_shape
+from mdv_dash.backend.tables.names import unique_names
 from mdv_dash.backend.tables.table import SAVED_INDEX, Draft
 from mdv_dash.backend.wording import listed
 
@@ -92,9 +93,7 @@ def _table_in(document: Any) -> _Found:
             return _Found(rows, tuple(index if isinstance(index, list) else [index]), categories)
         case {"columns": [*names], "data": [[*_], *_] as rows} if _all(rows, list):
             if all(len(row) == len(names) for row in rows):
-                records = [dict(zip(map(_name, names), row, strict=True)) for row in rows]
-                index = document.get("index")
-                return _keyed(index, records) if isinstance(index, list) else _Found(records)
+                return _from_split(list(map(_name, names)), rows, document.get("index"))
         case [*rows] if _all(rows, dict):
             return _Found(rows)
         case [[*first], *rows] if _all(rows, list) and all(len(row) == len(first) for row in rows):
@@ -103,13 +102,32 @@ def _table_in(document: Any) -> _Found:
             return _table_in({"columns": [f"Column {n + 1}" for n in range(len(first))], "data": document})
         case dict():
             parts = list(document.values())
-            if lists := [part for part in parts if isinstance(part, list) and part and _all(part, dict)]:
-                return _Found(max(lists, key=len))
+            if lists := {key: part for key, part in document.items() if _is_records(part)}:
+                return _from_longest(lists)
             if _all(parts, list) and len({len(part) for part in parts}) == 1:
                 return _Found([dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)])
             if parts and _all(parts, dict):
                 return _from_nested(document)
     raise TableError('This JSON holds no table. Save it as a list of records: [{"a": 1, "b": 2}, ...].')
+
+
+def _is_records(part: Any) -> bool:
+    return isinstance(part, list) and bool(part) and _all(part, dict)
+
+
+def _from_longest(lists: dict[str, list[dict[str, Any]]]) -> _Found:
+    chosen = max(lists, key=lambda key: len(lists[key]))
+    others = [repr(key) for key in lists if key != chosen]
+    note = f"The list {chosen!r} is read, and not {listed(others)}."
+    return _Found(lists[chosen], notes=(note,) if others else ())
+
+
+def _from_split(names: list[str], rows: list[list[Any]], index: Any) -> _Found:
+    # In a record, a repeated name would hide the earlier column.
+    names, notes = unique_names(names) if len(set(names)) < len(names) else (names, [])
+    records = [dict(zip(names, row, strict=True)) for row in rows]
+    found = _keyed(index, records) if isinstance(index, list) else _Found(records)
+    return found._replace(notes=tuple(notes))
 
 
 def _from_nested(document: dict[str, dict[str, Any]]) -> _Found:
@@ -119,14 +137,9 @@ def _from_nested(document: dict[str, dict[str, Any]]) -> _Found:
     """
     outer, inner = list(document), list({key: None for part in document.values() for key in part})
     check_shape(max(len(outer), len(inner)), min(len(outer), len(inner)))
-    mixed = [
-        sum(len({isinstance(cell, int | float) for cell in cells if cell is not None}) > 1 for cells in lines)
-        > len(lines) / 2
-        for lines in (
-            [[part.get(key) for part in document.values()] for key in inner[:20]],
-            [list(document[key].values()) for key in outer[:20]],
-        )
-    ]
+    by_inner = [[part.get(key) for part in document.values()] for key in inner[:20]]
+    by_outer = [list(document[key].values()) for key in outer[:20]]
+    mixed = [_mostly_mixed(by_inner), _mostly_mixed(by_outer)]
     numbered = [all(map(str.isdigit, keys)) and "0" in keys for keys in (inner, outer)]
     if (mixed[0], numbered[0], len(inner)) >= (mixed[1], numbered[1], len(outer)):
         keys, records = inner, [{name: part.get(key) for name, part in document.items()} for key in inner]
@@ -137,6 +150,12 @@ def _from_nested(document: dict[str, dict[str, Any]]) -> _Found:
         "If they are not the samples, set the orientation to 'columns'."
     )
     return _keyed(keys, records)._replace(notes=(note,) if len(keys) and mixed[0] == mixed[1] else ())
+
+
+def _mostly_mixed(lines: list[list[Any]]) -> bool:
+    """Whether most lines hold both numbers and other cells."""
+    kinds = ({isinstance(cell, int | float) for cell in cells if cell is not None} for cells in lines)
+    return sum(len(own) > 1 for own in kinds) > len(lines) / 2
 
 
 def _keyed(keys: list[Any], records: list[dict[str, Any]]) -> _Found:

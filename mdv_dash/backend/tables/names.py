@@ -1,10 +1,12 @@
 """What a column's name says about it. Patterns are matched against `words_of` the name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 from mdv_dash.backend.errors import SettingsError
+from mdv_dash.backend.wording import listed
 
 _THINGS = (
     "sample|specimen|subject|subj|patient|participant|respondent|student|pupil|record|row|case|serial|obs"
@@ -40,6 +42,21 @@ def words_of(heading: str) -> str:
     """ "SampleID" and "sample_id" both become "sample id"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading.replace("#", " no "))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def unique_names(headings: list[str]) -> tuple[list[str], list[str]]:
+    """Name the unnamed columns and number the repeated ones, leaving the others. Also gives a note."""
+    written, names = set(headings), {}
+    repeats: Counter[str] = Counter()
+    for place, heading in enumerate(headings):
+        name = stem = heading or f"Column {place + 1}"
+        while name in names or (name != heading and name in written):
+            repeats[stem] += 1
+            name = f"{stem} ({repeats[stem] + 1})"
+        names[name] = heading
+    changed = [name for name, heading in names.items() if name != heading]
+    note = f"Columns with no name or a repeated one are called {listed(changed)}."
+    return list(names), [note] if changed and any(written) else []
 
 
 def ours_among(names: Iterable[str]) -> set[str]:

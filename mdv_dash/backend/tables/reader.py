@@ -1,6 +1,5 @@
 """The one way in, for uploads, the command line and the library."""
 
-from collections import Counter
 from os import PathLike
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -17,7 +16,7 @@ from mdv_dash.backend.tables.decimals import settle_decimal
 from mdv_dash.backend.tables.files import from_file
 from mdv_dash.backend.tables.frames import from_memory, oriented
 from mdv_dash.backend.tables.guesses import EMPTY, Choice
-from mdv_dash.backend.tables.names import ours_among, require_columns
+from mdv_dash.backend.tables.names import ours_among, require_columns, unique_names
 from mdv_dash.backend.tables.notes import TEXT_ROLES, column_notes, lines_named
 from mdv_dash.backend.tables.numbers import Reading, read_numbers
 from mdv_dash.backend.tables.roles import assign_roles
@@ -63,7 +62,9 @@ def read_table(source: Source, settings: Settings | None = None, name: str | Non
 
 
 def _understand(draft: Draft, settings: Settings, name: str) -> Table:
-    cells = draft.cells.set_axis(_unique_names(draft), axis=1).reset_index(drop=True)
+    headings, renaming = unique_names(draft.headings)
+    draft.notes += renaming
+    cells = draft.cells.set_axis(headings, axis=1).reset_index(drop=True)
     state = np.where(draft.remarks, _REMARK, _DATA).astype(np.int8)
     if settings.remarks == "aside":
         state[_aside_in_an_export(cells, draft) & (state == _DATA)] = _REMARK
@@ -189,22 +190,6 @@ def _read_columns(body: pd.DataFrame, lines: Ints, draft: Draft, decimal: str | 
         if name in readings and unit.lower() not in MISSING and not readings[name].duration:
             readings[name].unit = unit.strip("()[] ")
     return readings
-
-
-def _unique_names(draft: Draft) -> list[str]:
-    """Name the unnamed columns and number the repeated ones, leaving every other name as it is."""
-    written, names = set(draft.headings), {}
-    repeats: Counter[str] = Counter()
-    for place, heading in enumerate(draft.headings):
-        name = stem = heading or f"Column {place + 1}"
-        while name in names or (name != heading and name in written):
-            repeats[stem] += 1
-            name = f"{stem} ({repeats[stem] + 1})"
-        names[name] = heading
-    changed = [name for name, heading in names.items() if name != heading]
-    if changed and any(written):
-        draft.notes.append(f"Columns with no name or a repeated one are called {listed(changed)}.")
-    return list(names)
 
 
 def _summary_rows(

@@ -70,6 +70,20 @@ def test_the_types_of_a_wide_json_tell_its_rows_from_its_columns():
     assert read_table(numbers, Settings(orientation="columns")).row_names(range(3)) == ["p", "q", "r"]
 
 
+def test_json_keeps_both_columns_of_a_repeated_name():
+    twins = FRAME.set_axis(["a", "a", "c"], axis=1)
+    for content in (twins.to_json(orient="split"), json.dumps([list(twins), *VALUES.tolist()])):
+        table = read_table(content.encode())
+        assert_array_equal(measured(table), VALUES)
+        assert table.notes == ["Columns with no name or a repeated one are called a (2)."]
+
+
+def test_json_names_the_lists_that_are_not_read():
+    records = FRAME.to_dict("records")
+    table = read_table(json.dumps({"May": records[:10], "June": records[10:]}).encode())
+    assert table.notes == ["The list 'June' is read, and not 'May'."]
+
+
 def test_parquet_text_in_binary_and_numbers_in_structs():
     table = read_table(
         parquet(
