@@ -166,11 +166,11 @@ def _accepted(analysis: Analysis, review: Review) -> History:
     table, sheet = analysis.table, sheet_of(analysis)
     places = {line: row for row, line in enumerate(table.lines.tolist())}
     corrections = {
-        (places[line], name): value or None
+        (places[line], name): value
         for (line, name), value in review.corrections(sheet).items()
         if line in places
     }
     left_out = np.isin(table.lines, lines_marked(review.marks(sheet), "confirmed"))
     if isinstance(analysis, BatchAnalysis):
         left_out[analysis.sent_again] = True
-    return History.of(table).corrected(corrections).take(np.flatnonzero(~left_out))
+    return History.of(table).corrected(corrections, table.decimal).take(np.flatnonzero(~left_out))

@@ -53,6 +53,20 @@ def test_it_has_the_corrections_and_not_the_confirmed_rows(workspace):
     pd.testing.assert_frame_equal(kept, expected.drop(EXTREME).reset_index(drop=True))
 
 
+def test_a_correction_replaces_a_limit_or_becomes_one_and_a_wrong_time_is_not_kept(workspace):
+    table = planted.accepted().astype({"Lead": object})
+    table["Date"] = pd.date_range("2024-01-01", periods=len(table)).strftime("%Y-%m-%d")
+    table.loc[[0, 1], "Lead"], table.loc[len(table) - 1, "Date"] = "<8", "2204-01-01"
+    id = added(workspace, table)
+    cells = {(2, "Lead"): "9.5", (4, "Zinc"): ">11.5", (len(table) + 1, "Date"): "2024-12-01"}
+    workspace.store.review(id).apply(Edit(cells=cells))
+    history = workspace.baselines.fitted(made(workspace, id).id).history
+    assert history.values["Lead"][:2].tolist() == [9.5, 8]
+    assert history.limits["Lead"][:2].tolist() == [0, -1]
+    assert (history.values["Zinc"][2], history.limits["Zinc"][2]) == (11.5, 1)
+    assert pd.isna(history.time.values).nonzero()[0].tolist() == [len(table) - 1]
+
+
 def test_a_dismissal_speaks_for_its_like_but_not_for_far_worse_and_can_be_forgotten(workspace):
     history, batch = planted.accepted(), planted.accepted(40, seed=1)
     history.loc[3, "Lead"], batch.loc[[5, 6], "Lead"] = 27, [26, 3e7]

@@ -1,6 +1,7 @@
 """Accepted rows in the user's units: all that a baseline needs in order to be fitted again."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,11 +12,12 @@ from mdv_dash.backend.arrays import Floats, Ints
 from mdv_dash.backend.prepare.preparation import AXES
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables import Table, Times, read_table
+from mdv_dash.backend.tables.numbers import read_numbers
 
 NUMERIC = (Role.MEASUREMENT, *AXES)
 
-Corrections = Mapping[tuple[int, str], float | str | None]
-"""New values by position and column. `None` is a blank."""
+Corrections = Mapping[tuple[int, str], str]
+"""By position and column: a number with a decimal point, a limit as in the file, a text, or "" if blank."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +62,26 @@ class History:
             time=self.time and replace(self.time, values=self.time.values[at]),
         )
 
-    def corrected(self, corrections: Corrections) -> Self:
-        values = self.values.copy()
-        for (row, name), value in corrections.items():
+    def corrected(self, corrections: Corrections, decimal: str) -> Self:
+        """`decimal` is the file's mark. A time that was wrong becomes blank: it may span several columns."""
+        values, limits = self.values.copy(), self.limits.copy()
+        time = self.time and replace(self.time, values=self.time.values.copy())
+        for (row, name), text in corrections.items():
+            if time and self.roles.get(name) == Role.TIME:
+                time.values[row] = np.nan
             if name not in values:
                 continue
             if self.is_numeric(name):
-                value = pd.to_numeric(value, errors="coerce")
-            elif value is not None and (value := str(value)) not in values[name].cat.categories:
-                values[name] = values[name].cat.add_categories(value)
-            values.loc[row, name] = np.nan if value is None else value
-        return replace(self, values=values)
+                values.loc[row, name], side = _number_and_side(text, decimal)
+                if side and name not in limits:
+                    limits[name] = np.int8(0)
+                if name in limits:
+                    limits.loc[row, name] = side
+            else:
+                if text and text not in values[name].cat.categories:
+                    values[name] = values[name].cat.add_categories(text)
+                values.loc[row, name] = text or np.nan
+        return replace(self, values=values, limits=limits, time=time)
 
     def followed_by(self, later: "History") -> Self:
         """Under this history's columns. One that `later` lacks is blank there."""
@@ -96,3 +107,13 @@ class History:
             within=self.within,
             _limits={name: self.limits[name].to_numpy(np.int8) for name in self.limits},
         )
+
+
+def _number_and_side(text: str, decimal: str) -> tuple[float, int]:
+    """ "<0.5" gives 0.5 and -1."""
+    with suppress(ValueError):
+        return float(text), 0
+    if not text or (reading := read_numbers(pd.Series([text], dtype=str), careful=True)) is None:
+        return np.nan, 0
+    reading.settle(decimal)
+    return float(reading.values[0]), 0 if reading.limits is None else int(reading.limits[0])
