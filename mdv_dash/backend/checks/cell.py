@@ -120,7 +120,7 @@ class Allowance:
     def spread(self, features: Floats, seats: Ints) -> Floats:
         if self.local is None:
             return np.full(len(seats), ROOTS * self.usual**2)
-        return ROOTS * (self.local.predict(features, seats)[0] ** 2 + 0.25 * self.usual**2)
+        return ROOTS * (self.local.predict(features, seats)[0] ** 2 + 0.1 * self.usual**2)
 
 
 @dataclass(frozen=True, eq=False)
