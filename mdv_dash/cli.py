@@ -10,30 +10,23 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
-from mdv_dash import __version__
 from mdv_dash.backend import progress
 from mdv_dash.backend.atomic import replacing
-from mdv_dash.backend.detectors.registry import DETECTORS
 from mdv_dash.backend.errors import MDVDashError, SettingsError
-from mdv_dash.cli_options import add_settings, positive, settings_from
+from mdv_dash.cli_options import FOUND, parser, settings_from
 
 if TYPE_CHECKING:
     from mdv_dash.backend.analysis import Analysis
 
-FOUND = 3
-EXIT_CODES = (
-    "exit codes: 0 done, with or without outliers; 1 the file cannot be analysed or written; 2 bad options; "
-    f"{FOUND} something was found, with --fail-on-findings"
-)
-
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    args = parser().parse_args(argv)
+    run = {"serve": _serve, "fit": _fit, "score": _score, "report": _report}[args.command]
     try:
         with _unwinding():
-            return args.run(args) or 0
+            return run(args) or 0
     except BrokenPipeError:
         # The reader has all it wants. Without this, Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -202,77 +195,3 @@ def _progress_bar(quiet: bool) -> Iterator[None]:
 
         with progress.listening(show):
             yield
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("mdv-dash", description="Find the unusual rows of a table and see why.")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, run: Callable[..., int | None], text: str) -> Any:
-        sub = commands.add_parser(
-            name, help=text, description=f"{text[0].upper()}{text[1:]}.", epilog=EXIT_CODES
-        )
-        sub.usage = "%(prog)s [FILE] [options]"
-        sub.set_defaults(run=run)
-        add_settings(sub)
-        return sub.add_argument
-
-    add = command("serve", _serve, "run the dashboard")
-    add("file", nargs="?", type=Path, metavar="FILE", help="a table to open at once")
-    add(
-        "--host",
-        default="127.0.0.1",
-        help="any address but loopback needs an access token (default: %(default)s)",
-    )
-    add("--port", type=int, default=8050, help="default: %(default)s")
-    add("--data-dir", type=Path, metavar="DIR", help="where analyses are kept (default: your data folder)")
-    add("--no-browser", action="store_true", help="do not open a browser")
-    add(
-        "--jobs",
-        type=positive,
-        default=2,
-        metavar="N",
-        help="analyses that run at once (default: %(default)s)",
-    )
-    add(
-        "--quota",
-        metavar="GB",
-        help="the most that analyses may take; 0 for no limit (default: 50 if shared)",
-    )
-    add("--url-prefix", default="", metavar="PATH", help="the path under which a reverse proxy shows it")
-    add("--allow-host", action="append", default=[], metavar="NAME", help="a reverse proxy's host name")
-    add("--no-token", action="store_true", help="ask for no token, because a proxy checks who may come in")
-
-    add("--baseline", type=Path, metavar="BASELINE", help="judge FILE and every dropped file against it")
-
-    add = command("fit", _fit, "learn a baseline from accepted rows, to judge later files against")
-    add("file", nargs="?", default="-", metavar="FILE", help="the accepted rows (default: standard input)")
-    add("-o", "--output", type=Path, required=True, metavar="BASELINE", help="the file to write")
-    add("-q", "--quiet", action="store_true", help="print no progress or assumptions")
-
-    for name, run, text, output in (
-        ("score", _score, "add scores, verdicts and reasons to a table", "CSV, or Excel if it ends in .xlsx"),
-        ("report", _report, "write a self-contained HTML report", "the HTML file"),
-    ):
-        add = command(name, run, text)
-        add("file", nargs="?", default="-", metavar="FILE", help="the table (default: standard input)")
-        add("-o", "--output", type=Path, metavar="OUT", help=f"{output} (default: standard output)")
-        add("-q", "--quiet", action="store_true", help="print no progress, assumptions or summary")
-        add("--baseline", type=Path, metavar="BASELINE", help="judge the rows against this file from `fit`")
-        add(
-            "--fail-on-findings",
-            action="store_true",
-            help=f"exit with {FOUND} if a row is flagged or the batch has changed",
-        )
-        if name == "score":
-            keys = ", ".join(DETECTORS)
-            add(
-                "--also",
-                action="append",
-                default=[],
-                choices=DETECTORS,
-                metavar="KEY",
-                help=f"add a score: {keys}",
-            )
-    return parser
