@@ -1,7 +1,7 @@
 // Addresses, and what buttons do. This file loads first; the others add to `mdv`.
 (() => {
   const mdv = (window.mdv ??= {});
-  const byId = (id) => document.getElementById(id);
+  const byId = (mdv.byId = (id) => document.getElementById(id));
 
   mdv.root = JSON.parse(byId("_dash-config").textContent).requests_pathname_prefix;
   mdv.set = (id, props) => dash_clientside.set_props(id, props);

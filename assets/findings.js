@@ -1,6 +1,6 @@
 // The list of findings, and the choice between it and the ranked rows.
 (() => {
-  const byId = (id) => document.getElementById(id);
+  const { byId } = mdv;
   const DECIDED = "Decided";
   let source = null;
   let findings = [];

@@ -1,6 +1,6 @@
 // Reviewing by keyboard. Keys pressed while a row is on its way wait for it, or they would act on the last one.
 (() => {
-  const byId = (id) => document.getElementById(id);
+  const { byId } = mdv;
   const COMMANDS = {
     arrowleft: () => mdv.step(-1),
     arrowright: () => mdv.step(1),

@@ -1,6 +1,6 @@
 // Corrections. The server works out the suggested values and checks the typed ones, as it stores them.
 (() => {
-  const byId = (id) => document.getElementById(id);
+  const { byId } = mdv;
   const LONGEST_NUMBER = 8;
   const said = (text) => text.trim() || "blank";
   let form = null; // What the open form corrects. It stays with its rows whatever the page does meanwhile.

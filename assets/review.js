@@ -1,7 +1,7 @@
 // The controls for marks and notes. They act on a target: {sheet, lines, name, whole}, one row or its whole finding.
 (() => {
   const BETWEEN_NOTES = " | ";
-  const byId = (id) => document.getElementById(id);
+  const { byId } = mdv;
   const done = []; // What Undo takes back, latest last.
   let whole = null; // The line whose whole finding is selected.
   let draft = null; // The note being typed. It stays with its rows whatever the page does meanwhile.
@@ -40,8 +40,9 @@
   };
 
   // Asked for again, a mark is taken back; but not a colleague's that appeared as the key went down.
-  mdv.mark = (mark, target = mdv.subject && mdv.target()) => {
-    if (!target) return;
+  mdv.mark = (mark) => {
+    if (!mdv.subject) return;
+    const target = mdv.target();
     const [theirs, already] = [mdv.ledger.justMarked(target.lines), allHave(target, mark)];
     if (already && theirs) return mdv.showReview(`Someone else has ${mark} it`);
     // Rows that were judged one by one keep their marks, as long as others of the finding have none.

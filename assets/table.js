@@ -97,7 +97,8 @@ window.dashAgGridFunctions.ListEditor = ({ value, values, onValueChange }) =>
     mdv.write(document.getElementById("teach"), words.size ? offer : "");
     mdv.write(document.getElementById("unteach"), taught ? "Order by score" : "");
     const filled = { mark: words.size > 0, note: mdv.ledger.holds("note") };
-    if (columns === (columns = JSON.stringify(filled))) return;
+    if (JSON.stringify(filled) === columns) return;
+    columns = JSON.stringify(filled);
     table().then((api) => Object.entries(filled).forEach(([name, shown]) => api.setColumnsVisible([name], shown)));
   };
 

@@ -23,7 +23,7 @@ from mdv_dash.backend.tables.names import require_columns
 from mdv_dash.backend.tables.notes import TEXT_ROLES
 from mdv_dash.backend.tables.numbers import read_numbers
 from mdv_dash.backend.tables.spellings import YES_NO
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.backend.wording import quoted
 from mdv_dash.export.table_columns import Sheet, Written
 from mdv_dash.export.table_csv import PLAIN, dialect_of, rows_as_csv

@@ -16,16 +16,8 @@ from mdv_dash.backend.baseline.batch import changes_of
 from mdv_dash.backend.settings import OPTIONS
 from mdv_dash.backend.tables.cells import as_text
 from mdv_dash.backend.views.focus import Focus
-from mdv_dash.backend.views.ranking import (
-    Marks,
-    Ranking,
-    decision,
-    heading_of,
-    of_rows,
-    own_lines,
-    own_rows,
-    reviewed,
-)
+from mdv_dash.backend.views.marks import Marks, decision, heading_of, of_rows, own_lines, own_rows, reviewed
+from mdv_dash.backend.views.ranking import Ranking
 from mdv_dash.backend.wording import count, number
 from mdv_dash.export.corrections import Corrections, log_of
 from mdv_dash.figures import theme

@@ -5,7 +5,7 @@ from typing import IO
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.export.table_csv import PLAIN, dialect_of, rows_as_csv
 from mdv_dash.export.table_excel import check_fits_excel, rows_as_excel
 from mdv_dash.export.table_rows import Changes, annotate

@@ -1,16 +1,19 @@
 """What the writers of CSV and Excel are given: columns, with what is known about their cells."""
 
 import datetime
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats, Ints
 from mdv_dash.backend.tables.cells import is_real, number_text, unchunked
+from mdv_dash.backend.tables.threads import in_order
 
 _CELLS_AT_ONCE = 300_000
 
@@ -53,9 +56,24 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.columns[0].cells)
 
-    def batches(self) -> list[slice]:
+    def head(self, with_units: bool) -> list[Written]:
+        """The names, and below them any units."""
+        lines = [
+            [column.name for column in self.columns],
+            *([self.units] if with_units and self.units else []),
+        ]
+        return [Written("", pd.Series(texts, dtype=str)) for texts in zip(*lines, strict=True)]
+
+    def write(self, file: IO[bytes], spell: Callable[[list[Written], int], bytes]) -> None:
+        """In batches, side by side. `spell` is given a batch's columns and the number of rows above it."""
         step = _CELLS_AT_ONCE // len(self.columns) + 1
-        return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
+
+        def batch(start: int) -> bytes:
+            return spell([column.part(slice(start, start + step)) for column in self.columns], start)
+
+        for start, content in in_order(batch, range(0, len(self), step)):
+            file.write(content)
+            progress.report(min((start + step) / len(self), 1))
 
 
 def spelled(cells: pd.Series) -> tuple[pa.Array, Bools]:

@@ -4,17 +4,14 @@ import re
 from typing import IO, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdv_dash.backend import progress
 from mdv_dash.backend.arrays import Bools, Floats
 from mdv_dash.backend.tables import Table
 from mdv_dash.backend.tables.cells import matches, number_text
 from mdv_dash.backend.tables.separator import find_separator
 from mdv_dash.backend.tables.spellings import ANY_MARK, FORMULA, MISSING, SIGN, UNIT
-from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.export.table_columns import Sheet, Written, as_bytes, joined, spelled
 
 _HARMLESS = (
@@ -54,19 +51,8 @@ def dialect_of(table: Table) -> Dialect:
 
 
 def rows_as_csv(sheet: Sheet, file: IO[bytes], dialect: Dialect = PLAIN) -> None:
-    head = [
-        [column.name for column in sheet.columns],
-        *([sheet.units] if dialect.units and sheet.units else []),
-    ]
-    file.write(dialect.mark.encode(dialect.encoding))
-    file.write(
-        _lines([Written("", pd.Series(texts, dtype=str)) for texts in zip(*head, strict=True)], dialect)
-    )
-    for rows, lines in in_order(
-        lambda rows: _lines([column.part(rows) for column in sheet.columns], dialect), sheet.batches()
-    ):
-        file.write(lines)
-        progress.report(rows.stop / len(sheet))
+    file.write(dialect.mark.encode(dialect.encoding) + _lines(sheet.head(dialect.units), dialect))
+    sheet.write(file, lambda columns, _: _lines(columns, dialect))
 
 
 def _lines(columns: list[Written], dialect: Dialect) -> bytes:

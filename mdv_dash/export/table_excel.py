@@ -11,16 +11,13 @@ from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
-from mdv_dash.backend import progress
 from mdv_dash.backend.errors import NotApplicable
 from mdv_dash.backend.tables.cells import matches, number_text
-from mdv_dash.backend.tables.threads import in_order
 from mdv_dash.export.table_columns import Sheet, Written, as_bytes, joined, spelled
 from mdv_dash.export.table_excel_cells import excel_cells, formats_of
 
@@ -52,25 +49,18 @@ def check_fits_excel(rows: int, columns: int) -> None:
 
 
 def rows_as_excel(sheet: Sheet, file: IO[bytes]) -> None:
-    head = [[column.name for column in sheet.columns], *filter(None, [sheet.units])]
-    check_fits_excel(len(head) + len(sheet), len(sheet.columns))
-    shell = _shell(sheet, len(head))
+    head = 2 if sheet.units else 1
+    check_fits_excel(head + len(sheet), len(sheet.columns))
+    shell = _shell(sheet, head)
     heading = shell._replace(styles=dict.fromkeys(shell.styles, shell.heading))
-    names = [Written("", pd.Series(texts, dtype=str)) for texts in zip(*head, strict=True)]
-
-    def rows_of(rows: slice) -> bytes:
-        return _rows([column.part(rows) for column in sheet.columns], len(head) + rows.start, shell)
-
     # Some programs refuse the Zip64 form, so only a sheet that may pass 2 GB gets it.
     large = sum(100 * len(sheet) + column.cells.nbytes for column in sheet.columns) > 2e9
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in shell.parts.items():
             archive.writestr(name, content)
         with archive.open(_SHEET, "w", force_zip64=large) as xml:
-            xml.write(shell.before.encode() + _rows(names, 0, heading))
-            for rows, content in in_order(rows_of, sheet.batches()):
-                xml.write(content)
-                progress.report(rows.stop / len(sheet))
+            xml.write(shell.before.encode() + _rows(sheet.head(with_units=True), 0, heading))
+            sheet.write(xml, lambda columns, above: _rows(columns, head + above, shell))
             xml.write(shell.after.encode())
 
 

@@ -43,20 +43,15 @@ def formats_of(column: Written) -> list[str | int]:
 
 def excel_cells(column: Written) -> ExcelCells:
     cells, size = column.cells, len(column.cells)
-    numbers, truth, format_of = (
-        np.full(size, np.nan),
-        np.zeros(size, dtype=bool),
-        np.zeros(size, dtype=np.intp),
-    )
+    numbers, truth, format_of = np.full(size, np.nan), np.zeros(size, bool), np.zeros(size, np.intp)
     if cells.dtype.kind == "f" and not column.codes and not np.isinf(floats := _floats(cells)).any():
         numbers, text = floats, pa.nulls(size, pa.string())  # the quick way
     else:
         text, real = spelled(cells)
         numbers[real] = pc.cast(text.filter(real), pa.float64()).to_numpy()
         # Excel keeps 15 digits, and knows no infinity.
-        numbers[
-            np.isinf(numbers) | matches(text, r"^-?\d{16,}$") & (column.codes or column.numbers is None)
-        ] = np.nan
+        long_id = matches(text, r"^-?\d{16,}$") & (column.codes or column.numbers is None)
+        numbers[np.isinf(numbers) | long_id] = np.nan
         if cells.dtype.kind == "b":
             numbers, truth = _floats(cells), ~truth
         elif cells.dtype.kind == "M" and getattr(cells.dtype, "tz", None) is None:

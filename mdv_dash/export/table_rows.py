@@ -17,7 +17,7 @@ from mdv_dash.backend.tables import Table
 from mdv_dash.backend.tables.names import require_columns
 from mdv_dash.backend.tables.notes import TEXT_ROLES
 from mdv_dash.backend.tables.table import NOT_SCORED
-from mdv_dash.backend.views.ranking import Marks, lines_marked
+from mdv_dash.backend.views.marks import Marks, lines_marked
 from mdv_dash.export.table_columns import Sheet, Written
 
 _REASONS_AT_ONCE = 200

@@ -13,7 +13,7 @@ from dash import Dash
 from flask import Response, abort, request, send_file
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.views.ranking import Marks, decision
+from mdv_dash.backend.views.marks import Marks, decision
 from mdv_dash.export.corrections import Corrections, changes_of, write_log
 from mdv_dash.export.report import write_report
 from mdv_dash.export.table import write_csv, write_excel

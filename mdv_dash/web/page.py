@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, State, dcc, no_update, set_props
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.views.focus import Focus, refusal
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.export.corrections import Corrections
 from mdv_dash.web.wording import on_screen
 from mdv_dash.workspace.reading import sheet_of

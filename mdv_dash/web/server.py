@@ -107,9 +107,8 @@ def serve(
     app = create_app(workspace, access, f"{prefix}/" if prefix else None)
     server = listen(app, options, access)
 
-    host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
-        options.host, f"[{options.host}]" if ":" in options.host else options.host
-    )
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
+    host = f"[{host}]" if ":" in host else host
     address = f"http://{host}:{getattr(server, 'effective_port', options.port)}{prefix}/"
     tenancy.announce(address)
     query = f"?token={quote(access.token)}" if access.token and not os.environ.get("MDV_DASH_TOKEN") else ""

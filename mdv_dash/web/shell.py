@@ -4,13 +4,13 @@ import json
 import time
 from typing import Any
 
-import numpy as np
 from dash import Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.errors import MDVDashError
-from mdv_dash.backend.views.ranking import order, own_rows
+from mdv_dash.backend.views.marks import own_rows
+from mdv_dash.backend.views.ranking import order
 from mdv_dash.web import linked, parts, sync
 from mdv_dash.web.guard import browser
 from mdv_dash.web.page import Key, Page, notify, stores
@@ -106,10 +106,8 @@ def _workspace(page: Page, record: Record, analysis: Analysis, address: dict[str
 def _row(analysis: Analysis, address: dict[str, Any]) -> int:
     """The line on screen before a new run, or the position in a link, or else the first to review."""
     table, wanted = analysis.table, address.get("row") or ""
-    if address.get("sheet") == sheet_of(analysis) and len(
-        found := np.flatnonzero(table.lines == address["line"])
-    ):
-        return int(found[0])
+    if address.get("sheet") == sheet_of(analysis) and (same := table.lines == address["line"]).any():
+        return int(same.argmax())
     if wanted.isdecimal() and int(wanted) < len(table):
         return int(wanted)
     return int((own_rows(analysis, 0) if analysis.findings else order(analysis, "overall"))[0])

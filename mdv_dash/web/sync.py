@@ -9,7 +9,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from mdv_dash.backend.errors import MDVDashError
-from mdv_dash.backend.views.ranking import MARKS
+from mdv_dash.backend.views.marks import MARKS
 from mdv_dash.export.corrections import suggested, understood
 from mdv_dash.workspace.changes import judging
 from mdv_dash.workspace.record import Record

@@ -5,7 +5,6 @@ baseline-XXXX    the file that `Baseline.load` reads
 """
 
 import json
-import re
 import secrets
 import shutil
 import time
@@ -24,12 +23,12 @@ from mdv_dash.backend.baseline.batch import BatchAnalysis
 from mdv_dash.backend.baseline.fitted import Fitted, settings_of
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.baseline.reading import has_columns
-from mdv_dash.backend.views.ranking import lines_marked
+from mdv_dash.backend.views.marks import lines_marked
 from mdv_dash.workspace.errors import StoreError, writing
 from mdv_dash.workspace.memory import Memory
 from mdv_dash.workspace.reading import sheet_of
 from mdv_dash.workspace.review import Review
-from mdv_dash.workspace.store import ID_BYTES, Store, write_whole
+from mdv_dash.workspace.store import Store, is_id, new_id, sweep, write_whole
 
 FORMAT = 1
 LONGEST_NAME = 80
@@ -107,7 +106,7 @@ class Baselines:
         history = _accepted(analysis, review)
         fitted = Fitted.of(history, settings_of(analysis.table, analysis.settings), len(history))
         memory = Memory().taught(analysis, review.marks(sheet_of(analysis)))
-        about = About(secrets.token_hex(ID_BYTES), name, owner, time.time(), analyses=[source], memory=memory)
+        about = About(new_id(), name, owner, time.time(), analyses=[source], memory=memory)
         try:
             return self._save(about, fitted)
         except BaseException:
@@ -136,8 +135,8 @@ class Baselines:
     def _save(self, about: About, fitted: Fitted | None = None) -> About:
         home = self._home(about.id)
         if fitted:
-            file.write(fitted, content := BytesIO())
-            self._store.check_room(len(content.getbuffer()))
+            content = file.to_bytes(fitted)
+            self._store.check_room(len(content))
             about = replace(
                 about,
                 file=f"baseline-{secrets.token_hex(4)}",
@@ -146,17 +145,14 @@ class Baselines:
             )
             with writing():
                 home.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_whole(home / about.file, content.getvalue())
+            write_whole(home / about.file, content)
         with self._lock:
             write_whole(home / "about.json", json.dumps({"format": FORMAT} | asdict(about)).encode())
-            for path in home.glob("*baseline-*"):
-                with suppress(OSError):
-                    if path.name != about.file:
-                        path.unlink()
+            sweep(home.glob("*baseline-*"), about.file)
         return about
 
     def _home(self, id: str) -> Path:
-        if not re.fullmatch(f"[0-9a-f]{{{2 * ID_BYTES}}}", id):
+        if not is_id(id):
             raise StoreError(GONE)
         return self.folder / id
 

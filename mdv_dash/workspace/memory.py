@@ -13,7 +13,7 @@ from mdv_dash.backend.arrays import Ints
 from mdv_dash.backend.baseline.batch import changes_of
 from mdv_dash.backend.baseline.history import History
 from mdv_dash.backend.settings import Role
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.workspace.reading import sheet_of
 from mdv_dash.workspace.review import Edit
 

@@ -69,7 +69,7 @@ def read_as_before(
         except MDVDashError as error:
             refusal = refusal or error
             continue
-        if not _has_columns(candidate, table):
+        if not set(candidate.log) <= set(table.columns):
             continue
         sheets[:] = table.sheets
         if earlier.agrees_with(table) if earlier else rows in (None, len(table)):
@@ -83,10 +83,6 @@ def read_as_before(
     if best is None and refusal:
         raise refusal
     return (*best[1:], False) if best else (read_table(upload, settings, name), settings, False)
-
-
-def _has_columns(settings: Settings, table: Table) -> bool:
-    return set(settings.log) <= set(table.columns)
 
 
 def _candidates(settings: Settings, earlier: Reading | None, sheets: list[str]) -> Iterator[Settings]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
 
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.workspace.errors import writing
 
 BETWEEN_NOTES = " | "
@@ -86,6 +86,11 @@ class Review:
         with self._current():
             return self._damaged
 
+    @property
+    def untouched(self) -> bool:
+        with self._current():
+            return not (self._revision or self._entries)
+
     def accept_damage(self) -> None:
         with self._current():
             self._append({"id": secrets.token_hex(8), "accepted": True, "set": []})
@@ -143,14 +148,12 @@ class Review:
 
     def _setting(self, edit: Edit) -> tuple[dict[Place, str], int]:
         values, skipped = {}, 0
-        wanted = (
-            {Place(edit.sheet, int(line), edit.field): edit.value for line in edit.lines}
-            if edit.cells is None
-            else {
+        wanted = {Place(edit.sheet, int(line), edit.field): edit.value for line in edit.lines}
+        if edit.cells is not None:
+            wanted = {
                 Place(edit.sheet, line, CELL + name): "" if text is None else text or BLANK
                 for (line, name), text in edit.cells.items()
             }
-        )
         for at, value in wanted.items():
             now = self._at(*at)
             unseen = edit.seen is not None and now.revision > edit.seen and now.window != edit.window

@@ -7,11 +7,12 @@ import numpy as np
 
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis, analyze
+from mdv_dash.backend.arrays import Floats
 from mdv_dash.backend.baseline.file import BaselineError, read
 from mdv_dash.backend.baseline.fitted import Fitted
 from mdv_dash.backend.errors import MDVDashError, TableError
 from mdv_dash.backend.settings import OPTIONS, READING, Settings
-from mdv_dash.backend.tables import read_table
+from mdv_dash.backend.tables import Table, read_table
 from mdv_dash.backend.wording import count
 from mdv_dash.workspace.changes import judged, judging, unjudged
 from mdv_dash.workspace.masking import PREFIX, AllRows
@@ -49,26 +50,45 @@ def reopen(store: Store, record: Record) -> Run:
     reading, arrays = store.reading(record), store.results(record)
     if not (reading and arrays):
         raise Stale(DAMAGED)
-    if _is_batch(store, record):
-        return _reopen_batch(store, record, reading, arrays)
+    table = None if _is_batch(store, record) else _read_again(store, record)
     try:
-        table = read_table(store.upload(record.id), record.settings, record.name)
+        if table is None:
+            analysis = _judged_again(store, record, reading, arrays["scores"])
+        else:
+            _check_reading(store, record, table, reading)
+            model = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
+            analysis = Analysis.from_arrays(table, unjudged(record.settings), model)
+        all_rows = AllRows.from_arrays(arrays) if record.settings.exclude else None
+        return Run(judged(analysis, record.settings), all_rows)
+    except (ValueError, LookupError, TypeError):
+        raise Stale(DAMAGED) from None
+
+
+def _read_again(store: Store, record: Record) -> Table:
+    try:
+        return read_table(store.upload(record.id), record.settings, record.name)
     except MDVDashError as error:
         # Too little memory, or a file that cannot be opened just now, says nothing against the results.
         if isinstance(error, TableError) and isinstance(error.__context__, MemoryError | OSError):
             raise
         raise Stale(OTHER_READING) from None
+
+
+def _judged_again(store: Store, record: Record, reading: Reading, scores: Floats) -> Analysis:
+    """Judging a batch needs no fit, so only its scores are stored, to tell whether they still hold."""
+    analysis = _judge(_baseline_of(store, record), store, record, record.settings)
+    _check_reading(store, record, analysis.table, reading)
+    if not np.allclose(analysis.detect("overall").scores, scores, rtol=1e-4, atol=1e-4):
+        raise Stale(DAMAGED)
+    return analysis
+
+
+def _check_reading(store: Store, record: Record, table: Table, earlier: Reading) -> None:
     now = Reading.of(store.upload(record.id), table)
-    if now.upload != reading.upload:
+    if now.upload != earlier.upload:
         raise Stale(OTHER_UPLOAD)
-    if now.table != reading.table:
+    if now.table != earlier.table:
         raise Stale(OTHER_READING)
-    try:
-        model = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
-        analysis = judged(Analysis.from_arrays(table, unjudged(record.settings), model), record.settings)
-        return Run(analysis, AllRows.from_arrays(arrays) if record.settings.exclude else None)
-    except (ValueError, LookupError, TypeError):
-        raise Stale(DAMAGED) from None
 
 
 def compute(store: Store, record: Record, earlier: Run | None) -> Fresh:
@@ -130,23 +150,6 @@ def _judge(fitted: Fitted, store: Store, record: Record, settings: Settings) -> 
     return fitted.judge(store.upload(record.id), unjudged(settings), record.name)
 
 
-def _reopen_batch(store: Store, record: Record, reading: Reading, arrays: dict[str, Any]) -> Run:
-    """Judging a batch needs no fit, so only its scores are stored, to tell whether they still hold."""
-    try:
-        analysis = _judge(_baseline_of(store, record), store, record, record.settings)
-        now, scores = Reading.of(store.upload(record.id), analysis.table), analysis.detect("overall").scores
-        if (now.upload, now.table) != (reading.upload, reading.table):
-            raise Stale(OTHER_READING if now.upload == reading.upload else OTHER_UPLOAD)
-        if not np.allclose(scores, arrays["scores"], rtol=1e-4, atol=1e-4):
-            raise Stale(DAMAGED)
-        return Run(
-            judged(analysis, record.settings),
-            AllRows.from_arrays(arrays) if record.settings.exclude else None,
-        )
-    except (ValueError, LookupError, TypeError):
-        raise Stale(DAMAGED) from None
-
-
 def _compute_batch(store: Store, record: Record) -> Fresh:
     fitted, settings, all_rows = _baseline_of(store, record), record.wanted, None
     with progress.stage(0, 0.5 if settings.exclude else 1):
@@ -156,12 +159,8 @@ def _compute_batch(store: Store, record: Record) -> Fresh:
             all_rows = AllRows.of(_judge(fitted, store, record, replace(settings, exclude=())))
     arrays = {"scores": fresh.detect("overall").scores} | (all_rows.to_arrays() if all_rows else {})
     reading = Reading.of(store.upload(record.id), fresh.table)
-    return Fresh(
-        Run(judged(fresh, settings), all_rows),
-        reading,
-        arrays,
-        record.stale and RUN_AGAIN.format(record.stale),
-    )
+    notice = record.stale and RUN_AGAIN.format(record.stale)
+    return Fresh(Run(judged(fresh, settings), all_rows), reading, arrays, notice)
 
 
 def _all_rows_of(earlier: Run | None, settings: Settings) -> AllRows | None:

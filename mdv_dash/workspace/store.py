@@ -14,7 +14,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
@@ -87,9 +87,7 @@ class Store:
         example: str | None,
         against: Against | None = None,
     ) -> Record:
-        record = Record(
-            secrets.token_hex(ID_BYTES), name, owner, time.time(), settings, example, pending=settings
-        )
+        record = Record(new_id(), name, owner, time.time(), settings, example, pending=settings)
         if against:
             record = replace(record, baseline=against.id, baseline_name=against.name)
         home = self._home(record.id)
@@ -173,17 +171,13 @@ class Store:
             return self.update(id, results=f"{stem}.npz", **changes)
         finally:
             # Earlier results, or these if they were not saved, and whatever a killed job left.
-            current = self._results(self.record(id)).stem
-            for path in home.glob("*results-*"):
-                with suppress(OSError):
-                    if path.stem != current:
-                        path.unlink()
+            sweep(home.glob("*results-*"), self._results(self.record(id)).stem)
 
     def _results(self, record: Record) -> Path:
         return self._home(record.id) / Path(str(record.results)).name
 
     def _home(self, id: str) -> Path:
-        if not re.fullmatch(f"[0-9a-f]{{{2 * ID_BYTES}}}", id):
+        if not is_id(id):
             raise Missing
         return self.folder / id
 
@@ -191,6 +185,23 @@ class Store:
         write_whole(self._home(record.id) / "analysis.json", content := encode(record))
         with suppress(NoRoom):
             write_whole(self._home(record.id) / "spare.json", content)
+
+
+def new_id() -> str:
+    return secrets.token_hex(ID_BYTES)
+
+
+def is_id(text: str) -> bool:
+    """Nothing else is ever made part of a path."""
+    return bool(re.fullmatch("[0-9a-f]{2}" * ID_BYTES, text))
+
+
+def sweep(paths: Iterable[Path], stem: str) -> None:
+    """Delete all but the files of this stem, as far as they can be."""
+    for path in paths:
+        with suppress(OSError):
+            if path.stem != stem:
+                path.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from mdv_dash.backend import progress
 from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.baseline.batch import BatchAnalysis
-from mdv_dash.backend.baseline.file import write
+from mdv_dash.backend.baseline.file import to_bytes
 from mdv_dash.backend.baseline.fitted import Fitted
 from mdv_dash.backend.blocks import workers
 from mdv_dash.backend.detectors.registry import DETECTORS
@@ -22,7 +22,7 @@ from mdv_dash.backend.errors import Cancelled, MDVDashError
 from mdv_dash.backend.settings import READING, Settings
 from mdv_dash.backend.tables import read_table
 from mdv_dash.backend.views.focus import refusal
-from mdv_dash.backend.views.ranking import Marks
+from mdv_dash.backend.views.marks import Marks
 from mdv_dash.examples import EXAMPLES
 from mdv_dash.workspace.baselines import About, Baselines
 from mdv_dash.workspace.changes import judged, judging, unjudged
@@ -92,10 +92,8 @@ class Workspace:
                 return record.id
         against = None
         if (history := example.history()) is not None:
-            write(
-                Fitted.fit(read_table(history, example.settings), example.settings), content := io.BytesIO()
-            )
-            against = Against("", "the earlier weeks", content.getvalue(), example.settings)
+            fitted = Fitted.fit(read_table(history, example.settings), example.settings)
+            against = Against("", "the earlier weeks", to_bytes(fitted), example.settings)
         return self.add(
             example.title, owner, io.BytesIO(example.load().to_parquet()), example.settings, key, against
         )

@@ -9,6 +9,7 @@ model_*            the fitted model. A release that cannot use it fits another f
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -57,6 +58,11 @@ def write(fitted: Fitted, file: IO[bytes]) -> None:
     }
     arrays |= {"about": np.frombuffer(json.dumps(about).encode(), np.uint8), "sample": fitted.sample}
     np.savez_compressed(file, allow_pickle=False, **arrays | ({"time": time.values} if time else {}))
+
+
+def to_bytes(fitted: Fitted) -> bytes:
+    write(fitted, content := BytesIO())
+    return content.getvalue()
 
 
 def load(path: str | PathLike[str]) -> Fitted:

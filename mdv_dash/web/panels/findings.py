@@ -6,7 +6,7 @@ from dash import Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.views.ranking import heading_of, own_lines, own_rows
+from mdv_dash.backend.views.marks import heading_of, own_lines, own_rows
 from mdv_dash.export.corrections import suggested
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.parts import attributes

@@ -35,7 +35,9 @@ def layout(page: Page, record: Record, analysis: Analysis) -> list[Component]:
     ]
     found = html.Div(_summary(analysis), "findings")
     summary = html.Section(
-        [found, review.status(), *_offers(record, analysis)], "summary", **attributes(aria_label="Summary")
+        [found, review.status(), _assumptions(record, analysis.notes)],
+        "summary",
+        **attributes(aria_label="Summary"),
     )
     return [html.Header(top, className="top"), summary]
 
@@ -46,12 +48,9 @@ def register(page: Page) -> None:
         return _summary(view.analysis)
 
 
-def _offers(record: Record, analysis: Analysis) -> list[Component]:
-    notes = analysis.notes
-    assumed = count(len(notes), "assumption")
-    return [
-        button(assumed, kind="quiet", hidden=not notes, title="\n".join(notes), data_settings=record.id),
-    ]
+def _assumptions(record: Record, notes: list[str]) -> Component:
+    text = count(len(notes), "assumption")
+    return button(text, kind="quiet", hidden=not notes, title="\n".join(notes), data_settings=record.id)
 
 
 def _summary(analysis: Analysis) -> list[Component]:

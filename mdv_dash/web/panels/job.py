@@ -168,7 +168,7 @@ def register(page: Page) -> None:
         workspace, id = page.workspace, subject["analysis"]
         if about := _baseline_for(workspace, workspace.store.record(id)):
             checked = workspace.check(id, about.id, browser())
-            if not workspace.store.review(id).since("", None)["revision"]:  # Nobody has worked on it.
+            if workspace.store.review(id).untouched:
                 workspace.delete(id, browser())
             id = checked
         watch_analysis(id)

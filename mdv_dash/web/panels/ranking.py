@@ -8,7 +8,8 @@ from dash.development.base_component import Component
 from dash_ag_grid import AgGrid
 
 from mdv_dash.backend.analysis import Analysis
-from mdv_dash.backend.views.ranking import MARKS, Ranking
+from mdv_dash.backend.views.marks import MARKS
+from mdv_dash.backend.views.ranking import Ranking
 from mdv_dash.web import linked
 from mdv_dash.web.page import Key, Page, View, follows
 from mdv_dash.web.panels import findings, set_aside

@@ -6,7 +6,8 @@ from dash import Input, Output, html
 from dash.development.base_component import Component
 
 from mdv_dash.backend.arrays import Ints
-from mdv_dash.backend.views.ranking import Ranking, lines_marked
+from mdv_dash.backend.views.marks import lines_marked
+from mdv_dash.backend.views.ranking import Ranking
 from mdv_dash.backend.wording import count
 from mdv_dash.web.page import Key, Page, View
 from mdv_dash.web.panels import job

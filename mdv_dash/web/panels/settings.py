@@ -66,13 +66,13 @@ def register(page: Page) -> None:
             _complain(refusal["message"])
         if record.ready:
             analysis = workspace.analysis(record.id)
-            filled = form(now, draft, analysis.table, analysis.notes, analysis)
+            filled = form(now, draft, analysis.table, analysis.notes)
         else:
             try:
                 table = read_table(workspace.store.upload(record.id), now, record.name)
-                filled = form(now, draft, table, [on_screen(record.error), *table.notes], None)
+                filled = form(now, draft, table, [on_screen(record.error), *table.notes])
             except MDVDashError as error:
-                filled = form(now, draft, None, [on_screen(str(error))], None)
+                filled = form(now, draft, None, [on_screen(str(error))])
         return filled, {"analysis": record.id, "seen": asdict(now)}, False
 
     @page.app.callback(

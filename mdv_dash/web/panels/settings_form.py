@@ -6,7 +6,6 @@ from dash import dcc, html
 from dash.development.base_component import Component
 from dash_ag_grid import AgGrid
 
-from mdv_dash.backend.analysis import Analysis
 from mdv_dash.backend.settings import ESTIMATORS, OPTIONS, READING, Role, Settings
 from mdv_dash.backend.tables import Column, Table
 from mdv_dash.backend.tables.cells import as_text
@@ -32,9 +31,7 @@ GROUPING = (Role.CATEGORY, Role.LABEL, Role.KNOWN)
 PREVIEW_ROWS = 6
 
 
-def form(
-    now: Settings, settings: Settings, table: Table | None, notes: list[str], analysis: Analysis | None
-) -> list[Any]:
+def form(now: Settings, settings: Settings, table: Table | None, notes: list[str]) -> list[Any]:
     """Filled with `settings`, which differ from those in force `now` when refused edits are brought back."""
     data: list[Any] = [
         html.H3("What was assumed"),
@@ -105,12 +102,15 @@ def _within(settings: Settings, table: Table | None) -> list[Component]:
 
 def _columns(table: Table, now: Settings, settings: Settings) -> AgGrid:
     rows = [
-        {"name": name, "role": settings.roles.get(name, column.role), "log": name in settings.log}
-        | {
+        {
+            "name": name,
+            "role": settings.roles.get(name, column.role),
+            "was": now.roles.get(name, column.role),
+            "log": name in settings.log,
             "missing": codes_entry(settings.missing.get(name)),
             "range": range_entry(settings.ranges.get(name)),
+            "remarks": _remarks(column),
         }
-        | {"was": now.roles.get(name, column.role), "remarks": _remarks(column)}
         for name, column in table.columns.items()
     ]
     role = {

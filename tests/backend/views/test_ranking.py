@@ -5,7 +5,8 @@ import pytest
 
 from mdv_dash import analyze
 from mdv_dash.backend.findings import REMARK
-from mdv_dash.backend.views.ranking import Ranking, own_rows
+from mdv_dash.backend.views.marks import own_rows
+from mdv_dash.backend.views.ranking import Ranking
 from tests import planted
 from tests.planted import BROKEN, EXTREME, GROUP, UNUSUAL
 
