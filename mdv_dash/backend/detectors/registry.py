@@ -34,7 +34,7 @@ DETECTORS = {
         Detector(
             "overall",
             "Overall",
-            "MDV, distance to neighbours and robust distance together. It gives the verdict.",
+            "The evidence against a row, or else how remote it is. It gives the verdict.",
             "overall.detect",
         ),
         Detector(
