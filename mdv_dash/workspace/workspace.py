@@ -87,8 +87,8 @@ class Workspace:
         """The owner's untouched copy of an example, or else a new one."""
         example = EXAMPLES[key]
         for record in self.store.records(owner):
-            untouched = record.example == key and record.ready and record.settings == example.settings
-            if untouched and not self.store.review(record.id).marks(""):
+            as_given = record.example == key and record.ready and record.settings == example.settings
+            if as_given and self.store.review(record.id).untouched:
                 return record.id
         against = None
         if (history := example.history()) is not None:

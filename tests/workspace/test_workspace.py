@@ -9,6 +9,7 @@ import pytest
 
 from mdv_dash import analyze
 from mdv_dash.workspace.errors import Missing, NoRoom, StoreError
+from mdv_dash.workspace.review import Edit
 from mdv_dash.workspace.workspace import OPEN_ANALYSES, Workspace
 from tests import planted
 from tests.planted import BROKEN, EXTREME, GROUP
@@ -136,7 +137,11 @@ def test_an_example_is_reused_until_it_is_touched(workspace):
     finished(workspace.job(id))
     assert workspace.add_example("gaussian", "me") == id
     mark(workspace, id, [0], note="seen")
-    assert workspace.add_example("gaussian", "me") != id
+    second = workspace.add_example("gaussian", "me")
+    assert second != id
+    finished(workspace.job(second))
+    workspace.store.review(second).apply(Edit(cells={(1, "x"): "0"}))
+    assert workspace.add_example("gaussian", "me") not in (id, second)
 
 
 def test_marks_on_a_tables_rows_are_not_taken_for_marks_on_its_columns(workspace):
