@@ -72,7 +72,7 @@ class Preparation:
         ]
         categories = [category for category in categories if category.name not in constant]
         if not any(table.columns[name].role == Role.MEASUREMENT for name in names) and not (
-            categories and not offered
+            categories and not names
         ):
             raise TableError(
                 "At least one measured column must vary, and here none does. Choose other columns to measure."

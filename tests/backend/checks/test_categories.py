@@ -120,3 +120,7 @@ def test_what_a_tenth_of_a_group_does_is_typical_of_it():
     pay = rng.lognormal(6, 0.4, 2000) * (works | (rng.random(2000) < 0.12))
     result = analyze(pd.DataFrame({"Employed": np.where(works, "yes", "no"), "Pay": pay}))
     assert result.is_outlier.mean() <= 0.005
+
+
+def test_categories_are_judged_beside_a_number_that_never_varies():
+    assert only(put(customers().assign(Count=1), 3, Plan="Basik"), [3]).explain(3).kind == "misspelt level"
