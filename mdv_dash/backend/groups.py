@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.arrays import Ints, evenly
 from mdv_dash.backend.explain.difference import Difference, difference
 from mdv_dash.backend.judgement import Judgement
 from mdv_dash.backend.neighbors import nearest
 from mdv_dash.backend.prepare.gaps import gap_between, island
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.wording import number
 
 SEARCHED = 1000

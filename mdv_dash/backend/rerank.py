@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import ndtri
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.blocks import spans
 from mdv_dash.backend.memo import remembered
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.space import Space
 
 MOST_MARKS = 100

@@ -5,9 +5,8 @@ from typing import Any
 
 from dash import Input, Output, dcc
 
-from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.arrays import Ints, evenly
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.views import spatial
 from mdv_dash.backend.views.focus import Focus
 from mdv_dash.figures.catalog import DIAGNOSTICS, PLOTS

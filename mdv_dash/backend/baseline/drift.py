@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import bdtrc, chdtrc
 
-from mdv_dash.backend.arrays import Floats
-from mdv_dash.backend.prepare.spread import evenly
+from mdv_dash.backend.arrays import Floats, evenly
 
 CHANCE = 1e-4
 """A difference must be rarer than this, for a table has many columns and comes every week."""

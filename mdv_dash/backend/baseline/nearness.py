@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.blocks import one_blas_thread, run_blocks, spans
 from mdv_dash.backend.checks.remote import Remote, mean_distances
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly
 
 NEIGHBOURS = 5
 REFERENCES = 5000

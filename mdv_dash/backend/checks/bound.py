@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason, quantity_coordinate
 from mdv_dash.backend.checks.extreme import companion
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
 
 EXCEPTIONS = 0.015

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, Picture, Reason
 from mdv_dash.backend.checks.forest import Smoother
 from mdv_dash.backend.checks.tail import Tail, among, stand_apart
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, evenly, quantiles
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, quantiles
 from mdv_dash.backend.wording import listed
 
 T = TypeVar("T")

@@ -7,9 +7,9 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, evenly, typical
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, blur, typical
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed
 

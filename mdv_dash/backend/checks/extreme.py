@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.checks.cell import CellCheck, Guess, each_column, fit_tail
 from mdv_dash.backend.checks.check import Cell, Check, Coordinate, Evidence, time_coordinate, typical_cells
 from mdv_dash.backend.checks.tail import Tail
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
 
 EXPECTED = 2.5

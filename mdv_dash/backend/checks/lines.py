@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
-from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints, evenly
 from mdv_dash.backend.prepare.columns import Quantity
 from mdv_dash.backend.prepare.curve import FARTHEST, Curve
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import evenly, quantiles
+from mdv_dash.backend.prepare.spread import quantiles
 
 MOST_TERMS = 10
 ROUNDS = 4

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints, evenly
 from mdv_dash.backend.blocks import run_blocks, spans
 from mdv_dash.backend.checks.cell import PATTERN
 from mdv_dash.backend.checks.check import Cell, Check, Evidence, Picture, Reason, quantity_coordinate
 from mdv_dash.backend.checks.extreme import companion, vouched
 from mdv_dash.backend.checks.tail import stand_apart
 from mdv_dash.backend.prepare.rows import At, Rows
-from mdv_dash.backend.prepare.spread import NORMAL_RANGE, evenly, valley
+from mdv_dash.backend.prepare.spread import NORMAL_RANGE, valley
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed
 

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Ints
+from mdv_dash.backend.arrays import Ints, evenly
 from mdv_dash.backend.checks.check import Check, Evidence, Picture, Reason, contrast
 from mdv_dash.backend.checks.remote import LARGEST, in_columns, lone_reason, offsets_from, unexplained
 from mdv_dash.backend.mdv.fit import MDVFit
 from mdv_dash.backend.prepare.gaps import Island, gap_between, island
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly, typical
+from mdv_dash.backend.prepare.spread import typical
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import listed, number
 

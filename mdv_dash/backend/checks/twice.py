@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.checks.check import (
     Check,
     Coordinate,
@@ -19,7 +19,6 @@ from mdv_dash.backend.checks.check import (
     quantity_coordinate,
 )
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.settings import Settings
 from mdv_dash.backend.wording import count
 

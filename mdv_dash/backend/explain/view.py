@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mdv_dash.backend.arrays import Bools, Floats, Ints
+from mdv_dash.backend.arrays import Bools, Floats, Ints, evenly
 from mdv_dash.backend.checks.check import Picture
 from mdv_dash.backend.judgement import Judgement
-from mdv_dash.backend.prepare.spread import evenly
 from mdv_dash.backend.space import Space
 
 MEASURED = 800

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.prepare.rows import Rows
-from mdv_dash.backend.prepare.spread import evenly
 
 SHORE = 5
 WIDER = 1.8

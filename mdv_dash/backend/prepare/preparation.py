@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.errors import SettingsError, TableError
 from mdv_dash.backend.neighbors import canonical_order
 from mdv_dash.backend.prepare.codes import codes_of
@@ -17,7 +17,7 @@ from mdv_dash.backend.prepare.columns import Category, Quantity, Timing, dial_of
 from mdv_dash.backend.prepare.curve import Curve
 from mdv_dash.backend.prepare.rows import Rows
 from mdv_dash.backend.prepare.series import find_key
-from mdv_dash.backend.prepare.spread import evenly, typical
+from mdv_dash.backend.prepare.spread import typical
 from mdv_dash.backend.settings import Role, Settings
 from mdv_dash.backend.tables import Table
 from mdv_dash.backend.wording import listed

@@ -1,4 +1,4 @@
-"""The one meaning of "spread", of "typically" and of an even sample."""
+"""The one meaning of "spread", of "typically" and of a valley between values."""
 
 import numpy as np
 
@@ -54,11 +54,6 @@ def mainland(ordered: Floats, centre: float, least: float) -> Floats:
     """Of values in ascending order, those that no valley parts from the centre."""
     offsets = ordered - centre
     return ordered[(offsets < valley(offsets, least)) & (-offsets < valley(-offsets, least))]
-
-
-def evenly(rows: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` of the rows, at even steps. In canonical order this is a stratified sample."""
-    return rows if len(rows) <= count else rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
 
 
 def blur(places: Ints) -> Floats:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Floats, evenly
 from mdv_dash.backend.errors import NotApplicable
-from mdv_dash.backend.robust import cutoffs, mcd
+from mdv_dash.backend.robust import cutoffs
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
 from mdv_dash.backend.robust.standardise import MAD_TO_SIGMA
 
@@ -36,7 +36,7 @@ def fqn_scale(x: ArrayLike) -> Floats:
 def _pairwise(columns: Floats) -> Floats:
     """The Gnanadesikan-Kettenring matrix of columns whose scale is 1."""
     p = len(columns)
-    columns = np.ascontiguousarray(mcd.sample(columns.T, max(int(PAIR_WORK / p**2), 4 * p)).T)
+    columns = np.ascontiguousarray(evenly(columns.T, max(int(PAIR_WORK / p**2), 4 * p)).T)
     matrix = np.eye(p)
     for j in range(1, p):
         progress.report((j / p) ** 2)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats, Ints
+from mdv_dash.backend.arrays import Floats, Ints, evenly
 from mdv_dash.backend.robust import cutoffs, kernels
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
 
@@ -27,13 +27,8 @@ def half(n: int, p: int) -> int:
     return min((n + p + 1) // 2, n)
 
 
-def sample(Z: Floats, size: int) -> Floats:
-    """Evenly spaced rows. `Z` is sorted, so this is a stratified sample."""
-    return Z if len(Z) <= size else Z[((np.arange(size) + 0.5) * (len(Z) / size)).astype(np.intp)]
-
-
 def first_sample(Z: Floats) -> Floats:
-    return sample(Z, max(SAMPLE, 6 * Z.shape[1]))
+    return evenly(Z, max(SAMPLE, 6 * Z.shape[1]))
 
 
 @dataclass
@@ -86,7 +81,7 @@ def best_subset(Z: Floats, floor: Floats) -> Ints:
     # Local minima differ most in small tables, and there starts are cheap.
     candidates = Candidates.start(rows, 1000 if n <= SAMPLE // 2 else 400 if n <= SAMPLE else 120, floor)
     stages = [(rows, 2, 20 if n <= SAMPLE else 10), (rows, 30, 3)]
-    stages += [(sample(Z, size), 20, 1) for size in (2000, 20_000) if len(rows) < size < n / 2]
+    stages += [(evenly(Z, size), 20, 1) for size in (2000, 20_000) if len(rows) < size < n / 2]
     if n > len(rows):
         stages.append((Z, 30 if n < 40_000 else 2, 1))
     for done, (rows, steps, survivors) in enumerate(stages):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtr
 
 from mdv_dash.backend import progress
-from mdv_dash.backend.arrays import Floats
+from mdv_dash.backend.arrays import Floats, evenly
 from mdv_dash.backend.robust import cutoffs, kernels, mcd
 from mdv_dash.backend.robust.ellipsoid import Ellipsoid, RawFit
 
@@ -49,7 +49,7 @@ def estimate(Z: Floats, floor: Floats) -> RawFit:
     starts = mcd.Candidates.start(first, min(200, 4 << p), floor)
     fits = list(zip(starts.centres, starts.whiteners, strict=True))
     # Rows, steps, tolerance and survivors. In a large table, sampling error dwarfs the last steps.
-    stages = [(first, 3, 0, min(10, p + 2)), (first, 100, 1e-7, 2), (mcd.sample(Z, 3000), 100, 1e-7, 1)]
+    stages = [(first, 3, 0, min(10, p + 2)), (first, 100, 1e-7, 2), (evenly(Z, 3000), 100, 1e-7, 1)]
     stages.append((Z, 500, 1e-13 if n <= 3000 else 1e-3 * p * p / n, 1))
     for done, (rows, steps, tolerance, survivors) in enumerate(stages):
         shapes = []

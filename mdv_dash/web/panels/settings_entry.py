@@ -1,5 +1,6 @@
 """A filled form as settings."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -108,7 +109,9 @@ def _typed_in(
 
 def _codes(name: str, text: str) -> list[float | None]:
     need = f"What means blank in “{name}” must be numbers, such as -999; 9999"
-    return [typed_number(code, need) for code in text.replace(";", " ").split()]
+    if re.search(r"\d,\d", text):  # Two codes, or one with a decimal comma?
+        raise SettingsError(f"{need}, with a point for decimals; not {text!r}.")
+    return [typed_number(code, need) for code in re.findall(r"[^;,\s]+", text)]
 
 
 def _ends(name: str, text: str) -> list[float | None]:
