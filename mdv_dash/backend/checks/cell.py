@@ -237,6 +237,10 @@ class CellCheck(Check):
         # Each side in its own usual miss, or a long tail on one would hide a far row on the other.
         off = misses(rows, subject, at, guess)
         off /= np.abs(witness.tail.misses(witness.tail.anchor))[(off > 0).astype(int)] / witness.tail.anchor
+        if (
+            np.mean(np.abs(off) < 0.02) > 0.2
+        ):  # Beside a heap of exact guesses, any small miss would look alone.
+            off += blur(at)
         title = f"{quantity.name}{words}"
         y = Coordinate(quantity.name, rows.values[at, subject], subject)
         return Picture(title, {title: off}, x, y, (low, expected, high))

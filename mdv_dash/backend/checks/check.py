@@ -22,7 +22,9 @@ class Evidence(NamedTuple):
     subject: Ints
     """What the evidence is about, in the check's own numbering: a column, a rule, a group."""
     cells: Floats | None = None
-    """(n, quantities): how far each cell is from what was expected, as a signed normal deviate."""
+    """(n, quantities): how far each cell is from what was expected, as a signed normal deviate.
+
+    NaN where the check has no opinion, or leaves the cell to another."""
     ranking: Floats | None = None
     """A score by which to order the rows that no check flags."""
     groups: Ints | None = None

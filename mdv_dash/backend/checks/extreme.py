@@ -85,7 +85,9 @@ class Extreme(CellCheck):
         near = (rows.values[at] < high + margin) & (rows.values[at] > low - margin)
         near &= (rows.values[at] > low / 2) | (low <= 0)
         near |= excused is not None and excused[at]
-        evidence.cells[at] = np.where(near, evidence.cells[at].clip(-EXPECTED, EXPECTED), evidence.cells[at])
+        evidence.cells[at] = np.where(
+            near & (np.abs(evidence.cells[at]) > EXPECTED), np.nan, evidence.cells[at]
+        )
         return self.weigh(rows, evidence.cells)
 
     def cells(self, rows: Rows, column: int, at: Ints) -> list[Cell]:

@@ -168,7 +168,7 @@ class Relation(CellCheck):
             for check, found in earlier.items():
                 if found.cells is not None and named & set(check.context(rows, column)):
                     calm = at[np.abs(found.cells[at, column]) < rows.cutoff]
-                    cells[calm, column] = cells[calm, column].clip(-EXPECTED, EXPECTED)
+                    cells[calm[np.abs(cells[calm, column]) > EXPECTED], column] = np.nan
         return self.weigh(rows, cells)
 
     def blamed(self, rows: Rows, row: int, evidence: Evidence) -> list[int]:
