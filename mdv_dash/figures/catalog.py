@@ -22,7 +22,7 @@ from mdv_dash.figures.theme import Figure, explanation_in_place
 from mdv_dash.figures.volume import draw_volume
 
 # Points drawn at most. Small plots are redrawn on every click; large ones never are.
-LARGE, SMALL = 2_400, 450
+LARGE, SMALL = 2_400, 200
 
 
 @dataclass(frozen=True)
