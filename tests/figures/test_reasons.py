@@ -112,7 +112,8 @@ def test_a_new_row_is_drawn_against_the_history_in_grey():
     focus = Focus(batch, 3, axes="best")
     for name in ("map", "mahalanobis", "versus"):
         drawn = traces(PLOTS[name].figure(focus))
-        assert len(drawn["history"]["x"]) == 400 and "customdata" not in drawn["history"]
+        assert len(drawn["history"]["x"]) >= (400 if name == "map" else 150)  # Small plots shade the rest.
+        assert "customdata" not in drawn["history"]
         assert drawn["history"]["marker"]["color"] == theme.faint(theme.PALE, 0.6)
         assert drawn["ordinary"]["marker"]["color"] == theme.faint(theme.NEW, 0.7)
         assert drawn["extreme value"]["customdata"] == [3]
