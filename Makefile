@@ -11,13 +11,14 @@ APT_INSTALL := apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get inst
 run: .venv/installed
 	$(BIN)/mdv-dash serve $(ARGS)
 
-# Compiled once, for the many processes that tests start. Three workers, since browser tests often wait.
+# Compiled once, for the many processes that tests start.
 test: .venv/installed-dev browser spreadsheet
 	$(BIN)/python -m compileall -q mdv_dash
-	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 integration: .venv/installed-integration browser firefox nginx
 	PATH="$$PATH:/usr/sbin:$(CURDIR)/.venv/nginx/usr/sbin" $(BIN)/python -m pytest tests/integration $(ARGS)
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

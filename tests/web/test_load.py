@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import psutil
+import pytest
 import requests
 
 from mdv_dash.web.page import Key
@@ -57,6 +58,7 @@ def work(server, wiring, name):
         assert click(session, url, wiring, id, results, 0).startswith(f"{name}S-0000 · ")
 
 
+@pytest.mark.slow
 def test_ten_users_at_once_get_their_own_data_and_memory_levels_off(tmp_path):
     with Server(tmp_path) as server, ThreadPoolExecutor(USERS) as users, requests.Session() as session:
         session.trust_env = False

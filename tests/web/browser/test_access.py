@@ -17,6 +17,7 @@ def serious_violations(dash):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.slow
 def test_axe_finds_nothing_serious(visit, server, scheme):
     dash = visit(server.url, color_scheme=scheme, viewport={"width": 1280, "height": 720})
     dash.open_example(EXAMPLES["columbus"].title)
@@ -29,6 +30,7 @@ def test_axe_finds_nothing_serious(visit, server, scheme):
     assert serious_violations(dash) == []
 
 
+@pytest.mark.slow
 def test_the_tour_shows_once_and_an_examples_buttons_select_rows(dash):
     example = EXAMPLES["figure1"]
     dash.open_example(example.title)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from mdv_dash import analyze
@@ -65,6 +66,7 @@ def test_from_upload_through_review_and_restart_to_export(visit, browser, assays
     assert report.page.locator('[data-title*="Share"]').count() == 0
 
 
+@pytest.mark.slow
 def test_each_browser_lists_its_own_analyses_and_links_open_for_anyone(assays, assays_file, visit, server):
     link = assays.page.url
     assays.upload(assays_file)
@@ -103,6 +105,7 @@ def test_an_analysis_of_an_earlier_release_opens_and_says_that_it_was_run_again(
     assert "P-007;Köln;900,5;" in dash.export("Table with scores").path().read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_jobs_queue_cancel_and_survive_a_stop(visit, assays_file, tmp_path, monkeypatch):
     def analyze_all_but_one(table, settings):
         with progress.stage(0, 1, "Still at work"):

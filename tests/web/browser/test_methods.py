@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from mdv_dash import analyze
@@ -9,6 +10,7 @@ from mdv_dash.examples import EXAMPLES
 from tests.planted import BROKEN, EXTREME, UNUSUAL
 
 
+@pytest.mark.slow
 def test_every_detector_orders_the_table_as_the_library_does(dash):
     example = EXAMPLES["columbus"]
     analysis = analyze(example.load(), example.settings)
@@ -20,6 +22,7 @@ def test_every_detector_orders_the_table_as_the_library_does(dash):
         assert dash.listed("name") == [ranked[int(rank) - 1] for rank in dash.listed("rank")] != []
 
 
+@pytest.mark.slow
 def test_every_estimate_redraws_the_distance_plots(assays):
     seen = set()
     for title in reversed(ESTIMATORS.values()):
@@ -42,6 +45,7 @@ def test_the_projection_and_the_compare_tab_take_clicks(assays):
     expect(assays["agreement-plot"]).to_contain_text(f"Overall ({len(UNUSUAL)})")
 
 
+@pytest.mark.slow
 def test_known_labels_add_precision_and_recall(dash):
     dash.open_example(EXAMPLES["ionosphere"].title)
     dash.tab("Compare")
@@ -51,6 +55,7 @@ def test_known_labels_add_precision_and_recall(dash):
     expect(dash["composition-plot"]).to_contain_text("false alarms")
 
 
+@pytest.mark.slow
 def test_the_spatial_plots_follow_the_selected_row(dash):
     dash.open_example(EXAMPLES["columbus"].title)
     dash.tab("Spatial")
@@ -103,6 +108,7 @@ def test_a_slow_answer_shows_a_sign_of_progress(assays):
     expect(assays["scores-plot"]).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_slow_detector_runs_as_a_job(dash, tmp_path):
     pd.DataFrame(np.random.default_rng(0).normal(size=(9_000, 3))).add_prefix("m").to_csv(tmp_path / "t.csv")
     dash.open_file(tmp_path / "t.csv")

@@ -175,6 +175,7 @@ def test_the_scale_plays_and_grows_the_neighbourhood_on_the_map(assays):
     assert assays["map"].locator(".neighbours").get_attribute("d").count("M") == 150
 
 
+@pytest.mark.slow
 def test_a_large_map_stays_light_and_every_row_stays_reachable(dash, tmp_path):
     X = np.random.default_rng(1).normal(size=(30_000, 2))
     pd.DataFrame(X, columns=["a", "b"]).to_parquet(tmp_path / "large.parquet")

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests import planted
@@ -112,6 +113,7 @@ def test_an_ambiguous_file_can_be_settled_and_then_opens(dash, tmp_path):
     assert max(dash.figure("map")["data"][0]["x"]) == amounts[:, 0].max()
 
 
+@pytest.mark.slow
 def test_another_sheet_keeps_the_choices_that_still_apply(dash, tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         planted.assays().to_excel(book, sheet_name="May", index=False, startrow=2)
